@@ -1,0 +1,51 @@
+"""Classify patients from FreeSurfer measures. This namespace is the whole public API.
+
+Names load on first use, so a plugin that imports `Selector` does not pay for pandas.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cortexlearn.arrays import Array as Array
+    from cortexlearn.arrays import Bools as Bools
+    from cortexlearn.arrays import Floats as Floats
+    from cortexlearn.arrays import Ints as Ints
+    from cortexlearn.data.feature import Feature as Feature
+    from cortexlearn.data.table import FeatureTable as FeatureTable
+    from cortexlearn.errors import ComponentError as ComponentError
+    from cortexlearn.errors import InputError as InputError
+    from cortexlearn.errors import listing as listing
+    from cortexlearn.errors import suggest as suggest
+    from cortexlearn.plugin.components import Classifier as Classifier
+    from cortexlearn.plugin.components import Loader as Loader
+    from cortexlearn.plugin.components import Preprocessor as Preprocessor
+    from cortexlearn.plugin.components import Selector as Selector
+    from cortexlearn.plugin.hookspec import hookimpl as hookimpl
+    from cortexlearn.plugin.sweep import Subsets as Subsets
+    from cortexlearn.plugin.sweep import Sweep as Sweep
+    from cortexlearn.plugin.sweep import Swept as Swept
+
+_EXPORTS = {
+    "arrays": ["Array", "Bools", "Floats", "Ints"],
+    "data.feature": ["Feature"],
+    "data.table": ["FeatureTable"],
+    "errors": ["ComponentError", "InputError", "listing", "suggest"],
+    "plugin.components": ["Classifier", "Loader", "Preprocessor", "Selector"],
+    "plugin.hookspec": ["hookimpl"],
+    "plugin.sweep": ["Subsets", "Sweep", "Swept"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+if not TYPE_CHECKING:  # hidden, so that type checkers still catch a misspelt name
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("cortexlearn")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'cortexlearn' has no attribute {name!r}")
+        return getattr(import_module(f"cortexlearn.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,55 @@
+"""The two kinds of fault that cortex explains instead of showing a traceback."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from os import PathLike
+
+
+class InputError(Exception):
+    """A fault in what the user gave. The command prints it and exits with status 2.
+
+    `cause` says what is wrong, `mend` what to do, `file` and `place` where it is.
+    """
+
+    def __init__(
+        self,
+        cause: str,
+        mend: str = "",
+        file: str | PathLike[str] | None = None,
+        place: str | None = None,
+    ) -> None:
+        super().__init__(cause, mend, file, place)
+        self.cause, self.mend, self.file, self.place = cause, mend, file, place
+
+    def __str__(self) -> str:
+        where = ", ".join(str(part) for part in (self.file, self.place) if part)
+        message = f"{where}: {self.cause.rstrip('.')}." if where else f"{self.cause.rstrip('.')}."
+        return f"{message} {self.mend}".rstrip()
+
+    def at(self, file: str | PathLike[str] | None, place: str | None = None) -> InputError:
+        """The same fault, located by a caller that knows where the input came from."""
+        if self.file:
+            return self
+        return InputError(self.cause, self.mend, file, self.place or place)
+
+
+class ComponentError(Exception):
+    """A component raised or broke its contract. The command prints it and exits with status 1."""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """`a, b, c and 5 more`, so that a message stays readable on a large cohort."""
+    texts = [str(item) for item in items]
+    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def suggest(name: str, choices: Iterable[str]) -> str:
+    """A mend for an unknown name: the nearest choice, or else what there is."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    near = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    if near:
+        return f"Did you mean '{by_folded[near[0]]}'?"
+    return f"Choose from: {listing(by_folded.values(), 20)}." if by_folded else "Remove it."

@@ -1,0 +1,111 @@
+"""The descriptors that a plugin's hooks return."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pkgutil import resolve_name
+from typing import Any, ClassVar, TypeAlias
+
+Target: TypeAlias = Callable[..., Any] | str
+"""A callable, or `"module:attribute"` to put off its import until it is used."""
+
+
+def resolve(target: Target) -> Callable[..., Any]:
+    """The callable behind a target."""
+    found: Callable[..., Any] = resolve_name(target) if isinstance(target, str) else target
+    return found
+
+
+@dataclass(frozen=True)
+class Component:
+    """What the four kinds share. The target's keyword parameters are the component's options.
+
+    `thread_safe` promises that the target uses no global state, such as `np.random.seed`. Short
+    studies made only of such components run on threads and skip the start of worker processes.
+    """
+
+    kind: ClassVar[str]
+    name: str
+    target: Target
+    _: KW_ONLY
+    summary: str = ""
+    thread_safe: bool = False
+
+    def __post_init__(self) -> None:
+        name: object = self.name
+        if not isinstance(name, str) or not name.strip() or ":" in name or name == "auto":
+            raise ValueError(f"a {self.kind}'s name is text without ':', not 'auto'; got {name!r}")
+        if not (callable(self.target) or (isinstance(self.target, str) and ":" in self.target)):
+            raise TypeError(
+                f"the target of {self.kind} '{name}' must be a callable or 'module:attribute'; "
+                f"got {self.target!r}"
+            )
+
+
+@dataclass(frozen=True)
+class Loader(Component):
+    """Reads a file or folder: `target(path)` gives a `FeatureTable`, or a DataFrame with a text
+    column `subject`.
+
+    `recognises(path)` says from the content whether the path is in this format. Of the loaders
+    that say yes, the one with the highest `priority` reads it.
+    """
+
+    kind: ClassVar[str] = "loader"
+    _: KW_ONLY
+    recognises: Target
+    priority: int = 0
+
+
+@dataclass(frozen=True)
+class Preprocessor(Component):
+    """A step before selection: `target(**options)` gives an object with `fit(X, y)` and
+    `transform(X)`, such as any scikit-learn transformer. `fit` sees training rows only.
+
+    Core also passes these, to a method that names them:
+
+    - `features`, to `fit`: a `Feature` for each column of X;
+    - `groups`, to `fit`: each row's label as text;
+    - `covariates`, to both: arrays by name, of floats (NaN if missing) or text ("" if missing).
+
+    The object may have these attributes:
+
+    - `required_covariates`: columns of the participants or the feature table that it needs.
+      They stop being features;
+    - `optional_covariates`: columns that it uses where the cohort has them;
+    - `site_column`: a covariate within whose values labels are permuted;
+    - `features_out_`, after `fit`: a `Feature` for each column of the output, if these change.
+    """
+
+    kind: ClassVar[str] = "preprocessor"
+
+
+@dataclass(frozen=True)
+class Selector(Component):
+    """Ranks features: `target(X, y, **options)` gives one score a column, higher is better.
+
+    X holds training rows only and y is 0..c-1. A score of `-inf` rules a column out. With
+    `ranks=False` the scores carry no order, and all columns that are not ruled out go on together.
+    """
+
+    kind: ClassVar[str] = "selector"
+    _: KW_ONLY
+    ranks: bool = True
+
+
+@dataclass(frozen=True)
+class Classifier(Component):
+    """`target(**params)` gives a scikit-learn classifier.
+
+    - `grid`: the values tuned for each option that the study leaves out.
+    - `sweep(Sweep)`: many fits in one call, as a `Swept`, or None to decline.
+    - `capacity(params, rows, classes)`: the most features that these parameters can be fitted on,
+      None for any number. 0 says that the combination does not exist, and takes it off the grid.
+    """
+
+    kind: ClassVar[str] = "classifier"
+    _: KW_ONLY
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    sweep: Target | None = None
+    capacity: Target | None = None

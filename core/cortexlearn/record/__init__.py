@@ -1,0 +1,1 @@
+"""What a run stores, and all that statistics and the report may read."""

@@ -1,0 +1,1 @@
+"""The built-in components. They use only the public API, like the plugins of any lab."""

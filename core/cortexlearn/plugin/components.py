@@ -23,6 +23,8 @@ class Component:
 
     `thread_safe` promises that the target uses no global state, such as `np.random.seed`. Short
     studies made only of such components run on threads and skip the start of worker processes.
+    `cost` is the rough time in seconds of one call or fit on 100 rows and 100 columns, for the
+    estimate of `cortex check`.
     """
 
     kind: ClassVar[str]
@@ -31,6 +33,7 @@ class Component:
     _: KW_ONLY
     summary: str = ""
     thread_safe: bool = False
+    cost: float = 2e-3
 
     def __post_init__(self) -> None:
         name: object = self.name
@@ -74,6 +77,7 @@ class Preprocessor(Component):
     - `required_covariates`: columns of the participants or the feature table that it needs.
       They stop being features;
     - `optional_covariates`: columns that it uses where the cohort has them;
+    - `required_groups`: labels that the cohort must have;
     - `site_column`: a covariate within whose values labels are permuted;
     - `features_out_`, after `fit`: a `Feature` for each column of the output, if these change.
     """
@@ -102,6 +106,7 @@ class Classifier(Component):
     - `sweep(Sweep)`: many fits in one call, as a `Swept`, or None to decline.
     - `capacity(params, rows, classes)`: the most features that these parameters can be fitted on,
       None for any number. 0 says that the combination does not exist, and takes it off the grid.
+    - `ignores(params)`: the options that have no effect beside the others, so are not tuned.
     """
 
     kind: ClassVar[str] = "classifier"
@@ -109,3 +114,4 @@ class Classifier(Component):
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     sweep: Target | None = None
     capacity: Target | None = None
+    ignores: Target | None = None

@@ -1,0 +1,1 @@
+"""Statistics of a stored run. docs/statistics.md gives the methods and every column."""

@@ -1,0 +1,27 @@
+"""The report: one offline page, and its figures and tables as files, from stored results alone."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cortexlearn.results import Results
+
+
+def write_report(results: Results, folder: Path) -> Path:
+    """Write `report.html`, `figures/` and the report's own tables, and give the page's path."""
+    from cortexlearn.report import page  # matplotlib loads only when something is drawn
+
+    return page.write(results, Path(folder))
+
+
+def trace_atlas(annotations: Mapping[str, Path], surfaces: Mapping[str, Path]) -> dict[str, Any]:
+    """Outline an atlas for the brain maps, from a FreeSurfer or GIFTI file for `lh` and `rh`.
+
+    The result can be stored as JSON. A file that does not serve raises `InputError`.
+    """
+    from cortexlearn.report.atlas import tracing
+
+    return tracing.trace_surfaces(annotations, surfaces)

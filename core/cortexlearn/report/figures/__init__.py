@@ -1,0 +1,1 @@
+"""The figures: each function takes plain tables and gives a matplotlib figure."""

@@ -11,8 +11,21 @@ if TYPE_CHECKING:
     from cortexlearn.arrays import Bools as Bools
     from cortexlearn.arrays import Floats as Floats
     from cortexlearn.arrays import Ints as Ints
+    from cortexlearn.data.anatomy import describe_column as describe_column
+    from cortexlearn.data.atlases import atlas_name as atlas_name
     from cortexlearn.data.feature import Feature as Feature
+    from cortexlearn.data.findings import Exclusion as Exclusion
+    from cortexlearn.data.findings import Finding as Finding
+    from cortexlearn.data.ids import select_ids as select_ids
+    from cortexlearn.data.merge import merge_tables as merge_tables
+    from cortexlearn.data.records import Records as Records
+    from cortexlearn.data.sheet import Sheet as Sheet
+    from cortexlearn.data.sheet import is_workbook as is_workbook
+    from cortexlearn.data.sheet import read_sheet as read_sheet
+    from cortexlearn.data.sheet import read_text as read_text
     from cortexlearn.data.table import FeatureTable as FeatureTable
+    from cortexlearn.data.table import read_parquet as read_parquet
+    from cortexlearn.data.tabulate import tabulate as tabulate
     from cortexlearn.errors import ComponentError as ComponentError
     from cortexlearn.errors import InputError as InputError
     from cortexlearn.errors import listing as listing
@@ -28,8 +41,16 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "arrays": ["Array", "Bools", "Floats", "Ints"],
+    "data.anatomy": ["describe_column"],
+    "data.atlases": ["atlas_name"],
     "data.feature": ["Feature"],
-    "data.table": ["FeatureTable"],
+    "data.findings": ["Exclusion", "Finding"],
+    "data.ids": ["select_ids"],
+    "data.merge": ["merge_tables"],
+    "data.records": ["Records"],
+    "data.sheet": ["Sheet", "is_workbook", "read_sheet", "read_text"],
+    "data.table": ["FeatureTable", "read_parquet"],
+    "data.tabulate": ["tabulate"],
     "errors": ["ComponentError", "InputError", "listing", "suggest"],
     "plugin.components": ["Classifier", "Loader", "Preprocessor", "Selector"],
     "plugin.hookspec": ["hookimpl"],

@@ -3,32 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
 
 import pandas as pd
 
+from cortexlearn.data.findings import Exclusion as Exclusion
+from cortexlearn.data.findings import Finding as Finding
 from cortexlearn.data.table import FeatureTable
-
-
-@dataclass(frozen=True)
-class Finding:
-    """Something that a reader of the results should know.
-
-    `message` is plain words with no subject id and no path, because the report prints it.
-    """
-
-    check: str
-    message: str
-    level: Literal["note", "warning"] = "warning"
-    subjects: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Exclusion:
-    """A scan or participant that was left out. `reason` is shared by all left out alike."""
-
-    subject: str
-    reason: str
 
 
 @dataclass(frozen=True)

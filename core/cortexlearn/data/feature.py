@@ -33,6 +33,7 @@ class Feature:
     - `quality`: about the scan, such as surface holes. Never a feature.
 
     `region` has no side in it (`bankssts`, `Hippocampus`), and `hemisphere` is `lh` or `rh`.
+    `atlas` is `aparc`, `aparc.DKTatlas`, `aparc.a2009s`, `aseg`, or the name of a lab's own.
     `derived` names what a preprocessor made of the measure. An `asymmetry` is left against right,
     belongs to both hemispheres, and so has no `hemisphere`.
     """

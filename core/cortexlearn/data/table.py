@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cortexlearn.data.feature import Feature
+from cortexlearn.data.findings import Exclusion, Finding
+from cortexlearn.data.limits import check_shape, check_size
+from cortexlearn.errors import InputError
+from cortexlearn.plugin.catalogue import Entry
 
 FORMAT_VERSION = 1
 METADATA_KEY = b"cortexlearn"
@@ -23,26 +28,84 @@ class FeatureTable:
 
     Columns are float64, with NaN for missing; a covariate or quality column may be text.
     `sources` maps the name of each source, without its folder, to its SHA-256.
+    `exclusions` and `findings` tell what reading left out and noticed, and are stored too.
+    `loaders` read the sources, and `id_columns` are the columns that held the ids there.
     """
 
     frame: pd.DataFrame
     features: Mapping[str, Feature]
     sources: Mapping[str, str] = field(default_factory=dict)
+    exclusions: tuple[Exclusion, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    loaders: tuple[Entry[Any], ...] = ()
+    id_columns: tuple[str, ...] = ()
+
+    def named(self, *roles: str) -> list[str]:
+        """The columns that have one of these roles."""
+        return [name for name, feature in self.features.items() if feature.role in roles]
 
     def write(self, path: Path) -> None:
         """Store the table as Parquet."""
-        table = pa.Table.from_pandas(self.frame.reset_index(), preserve_index=False)
+        numeric = self.frame.select_dtypes("number")
+        numbers = dict(zip(numeric, numeric.to_numpy(float).T, strict=True))
+        columns = {"subject": pa.array(self.frame.index.tolist(), pa.string())}
+        for name in self.frame:
+            if name in numbers:
+                columns[name] = pa.array(numbers[name], from_pandas=True)
+            else:
+                columns[name] = pa.array(self.frame[name].tolist(), pa.string(), from_pandas=True)
         about = {
             "format_version": FORMAT_VERSION,
-            "features": [asdict(feature) for feature in self.features.values()],
+            "features": [vars(feature) for feature in self.features.values()],
             "sources": dict(self.sources),
+            "exclusions": [vars(exclusion) for exclusion in self.exclusions],
+            "findings": [vars(finding) for finding in self.findings],
         }
-        pq.write_table(table.replace_schema_metadata({METADATA_KEY: json.dumps(about)}), path)
+        table = pa.table(columns, metadata={METADATA_KEY: json.dumps(about)})
+        pq.write_table(table, path, use_dictionary=False)
 
     @classmethod
     def read(cls, path: Path) -> FeatureTable:
         """Open a table that `write` stored."""
-        table = pq.ParquetFile(path).read()
-        about = json.loads(table.schema.metadata[METADATA_KEY])
-        features = {fields["name"]: Feature(**fields) for fields in about["features"]}
-        return cls(table.to_pandas().set_index("subject"), features, about["sources"])
+        table = read_parquet(path)
+        if not isinstance(table, cls):
+            raise InputError("this is not a feature table", "Make one with `cortex import`.", path)
+        return table
+
+
+def read_parquet(path: Path) -> FeatureTable | pd.DataFrame:
+    """A stored feature table, or the plain columns of any other Parquet file."""
+    check_size(path)
+    try:
+        with pq.ParquetFile(path) as file:
+            check_shape(file.metadata.num_rows, file.metadata.num_columns, path)
+            table = file.read()
+        stored = (table.schema.metadata or {}).get(METADATA_KEY)
+        frame = table.to_pandas(integer_object_nulls=True)
+        return _restore(frame, json.loads(stored)) if stored else frame
+    except InputError as error:
+        raise error.at(path) from None
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"the Parquet file is damaged ({error})", "Copy or write it again.", path
+        ) from None
+
+
+def _restore(frame: pd.DataFrame, about: dict[str, Any]) -> FeatureTable | pd.DataFrame:
+    if about["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"the feature table has format version {about['format_version']}, and this cortex "
+            f"reads up to {FORMAT_VERSION}",
+            "Upgrade cortexlearn.",
+        )
+    features = {fields["name"]: Feature(**fields) for fields in about["features"]}
+    if {"subject", *features} != set(frame) or not frame["subject"].is_unique:
+        return frame  # another program changed it and kept the metadata
+    return FeatureTable(
+        frame.set_index("subject"),
+        features,
+        about["sources"],
+        tuple(Exclusion(**fields) for fields in about["exclusions"]),
+        tuple(Finding(**f | {"subjects": tuple(f["subjects"])}) for f in about["findings"]),
+        id_columns=("subject",),
+    )

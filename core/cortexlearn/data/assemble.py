@@ -1,0 +1,250 @@
+"""From a study's `[data]` to a cohort."""
+
+from __future__ import annotations
+
+from collections import Counter
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cortexlearn.arrays import Array
+from cortexlearn.data.attach import Attached, attach
+from cortexlearn.data.cohort import Cohort
+from cortexlearn.data.feature import Feature
+from cortexlearn.data.findings import Exclusion, Finding, counted
+from cortexlearn.data.ids import PERSON, person_of, tie, visit_of
+from cortexlearn.data.names import evident, match_name, plain
+from cortexlearn.data.participants import read_participants
+from cortexlearn.data.records import Records
+from cortexlearn.data.settings import DataSettings
+from cortexlearn.data.sheet import as_text
+from cortexlearn.data.sources import matching_paths, read_sources, reading
+from cortexlearn.data.table import FeatureTable
+from cortexlearn.errors import InputError, listing, suggest
+from cortexlearn.plugin.catalogue import Catalogue
+
+_SEXES = {"m": "male", "f": "female"}
+
+
+@dataclass
+class _People:
+    """What is known of each scan's person, in the table's order, and what that took."""
+
+    columns: dict[str, Array]
+    kinds: dict[str, str] = field(default_factory=dict)
+    exclusions: list[Exclusion] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    id_column: str = ""
+
+
+def assemble_cohort(settings: DataSettings, *, base: Path, catalogue: Catalogue) -> Cohort:
+    """Read the sources and participants, and keep the scans that have a label and measures."""
+    path = _participants_path(settings, base)
+    table = read_sources(
+        settings.sources,
+        catalogue=catalogue,
+        base=base,
+        atlas=settings.atlas,
+        id=settings.id,
+        exclude=settings.exclude,
+        covariates=list(settings.columns.values()),
+        skip=[path] if path else [],
+    )
+    people = _gather(table, settings, path)
+    with reading(path) if path else nullcontext():
+        _check_named(table, settings, people)
+    keep = _usable(table, people)
+    demoted = {name for name in people.kinds.values() if name in table.named("other")}
+    features = {**table.features, **{name: Feature(name, "covariate") for name in demoted}}
+    frame = table.frame if keep.all() else table.frame[keep]
+    return Cohort(
+        replace(table, frame=frame, features=features),
+        pd.DataFrame({name: values[keep] for name, values in people.columns.items()}, frame.index),
+        exclusions=(*table.exclusions, *people.exclusions),
+        findings=(*table.findings, *people.findings),
+        **people.kinds,
+    )
+
+
+def attach_participants(table: FeatureTable, settings: DataSettings, *, base: Path) -> pd.DataFrame:
+    """What is known of each scan's person, indexed like the table. No label is needed.
+
+    A scan that matches no participant has missing values. `settings.sources` is not read.
+    """
+    people = _gather(table, settings, _participants_path(settings, base))
+    return pd.DataFrame(people.columns, table.frame.index)
+
+
+def _participants_path(settings: DataSettings, base: Path) -> Path | None:
+    if not isinstance(settings.participants, str | Path):
+        return None
+    paths = matching_paths(settings.participants, base)
+    if len(paths) > 1:
+        raise InputError(f"`participants` matches {listing(paths)}", "Name one file.")
+    return paths[0]
+
+
+def _gather(table: FeatureTable, settings: DataSettings, path: Path | None) -> _People:
+    own = table.named("covariate")
+    named = filter(None, (match_name(n, table.named("other")) for n in settings.columns.values()))
+    people = _People({name: _array(table.frame[name]) for name in [*own, *named]})
+    subjects = table.frame.index.tolist()
+    visits = _visits(subjects, people.columns.get(PERSON))
+    with reading(path) if path else nullcontext():
+        if settings.participants is not None:
+            records = read_participants(path or settings.participants)
+            left_out = {exclusion.subject for exclusion in table.exclusions}
+            _join(people, subjects, attach(visits, records, settings.id, left_out))
+        _find_kinds(people, settings, subjects)
+    _tie_people(people, visits)
+    return people
+
+
+def _array(column: pd.Series) -> Array:
+    values: Array = (
+        column.to_numpy() if column.dtype.kind == "f" else column.to_numpy(object, na_value=None)
+    )
+    return values
+
+
+def _texts(values: Array) -> list[str | None]:
+    return [None if v is None or v != v else as_text(v) for v in values.tolist()]
+
+
+def _visits(subjects: list[str], stated: Array | None) -> dict[str, str]:
+    """Each scan's person, as its loader or its id tells."""
+    bases = {visit_of(s): person_of(s) for s in subjects if visit_of(s) != s}
+    names = [None] * len(subjects) if stated is None else _texts(stated)
+    return {
+        s: name or bases.get(s) or person_of(s) for s, name in zip(subjects, names, strict=True)
+    }
+
+
+def _join(people: _People, subjects: list[str], attached: Attached) -> None:
+    """Add the participants' columns. Where the sources have the same, the participants' hold."""
+    people.exclusions += attached.exclusions
+    people.findings += attached.findings
+    people.id_column = attached.records.names[attached.id_column]
+    rows = pd.Index(subjects).get_indexer(attached.subjects)
+    added = {}
+    for name, values in attached.columns().items():
+        added[name] = np.full(len(subjects), None if values.dtype == object else np.nan)
+        added[name][rows] = values
+        if (twin := match_name(name, people.columns)) is not None:
+            pairs = zip(
+                subjects, _texts(people.columns.pop(twin)), _texts(added[name]), strict=True
+            )
+            if differ := tuple(
+                s for s, old, new in pairs if old and new and plain(old) != plain(new)
+            ):
+                message = (
+                    f"The sources and the participants differ in '{name}' for "
+                    f"{counted(len(differ), 'scan')}. The participants' values are used."
+                )
+                people.findings.append(Finding("participants", message, subjects=differ))
+    people.columns = added | people.columns
+
+
+def _find_kinds(people: _People, settings: DataSettings, subjects: list[str]) -> None:
+    """Find the label and the usual covariates, and give each value one spelling."""
+    for kind in ("label", "person", "age", "sex", "site"):
+        typed = settings.columns.get(kind)
+        names = [match_name(typed, people.columns)] if typed else evident(kind, people.columns)
+        for name in filter(None, names):
+            values = people.columns[name]
+            if kind == "age" and values.dtype == object:
+                values = people.columns[name] = _ages(name, values, subjects)
+            if kind == "age" and values.dtype == object:
+                continue
+            if kind in ("label", "person", "site") or values.dtype == object:
+                people.columns[name] = _one_spelling(name, kind, _texts(values), people.findings)
+            people.kinds[kind] = name
+            break
+
+
+def _ages(name: str, texts: Array, subjects: list[str]) -> Array:
+    """Numbers, unless the column holds bins such as `20 to 24`. BIDS once capped ages at `89+`."""
+    cells = [(text or "").removesuffix("+") for text in texts.tolist()]
+    records = Records.from_frame(pd.DataFrame({name: cells}))
+    values, bad = records.numbers(1)
+    if bad.sum() > np.isfinite(values).sum():
+        return texts
+    if bad.any():
+        row = int(bad.argmax())
+        place = f"subject {subjects[row]}, column '{name}'"
+        raise InputError(
+            f"'{texts[row]}' is not a number", "Write one, or leave it empty.", place=place
+        )
+    return values
+
+
+def _one_spelling(name: str, kind: str, texts: list[str | None], findings: list[Finding]) -> Array:
+    """Values that differ only in case or spaces take the commonest of their spellings."""
+    counts = Counter(filter(None, texts))
+    chosen: dict[str, str] = {}
+    spelling: dict[str | None, str] = {}
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        key = "".join(text.casefold().split())
+        spelling[text] = chosen.setdefault(_SEXES.get(key, key) if kind == "sex" else key, text)
+    changed = [f"'{old}' as '{new}'" for old, new in spelling.items() if old != new]
+    if changed and kind != "person":
+        findings.append(Finding("spelling", f"In '{name}', read {listing(changed)}.", "note"))
+    return np.array([spelling.get(text) for text in texts], object)
+
+
+def _tie_people(people: _People, visits: dict[str, str]) -> None:
+    """Join what the person column says with what the ids say. A blank ties nothing."""
+    name, implied = people.kinds.get("person"), list(visits.values())
+    if name is None and len(set(implied)) == len(implied):
+        return
+    stated = _texts(people.columns[name]) if name else implied
+    people.kinds["person"] = name = name or PERSON
+    people.columns[name] = np.array(tie(list(visits), stated, implied), object)
+
+
+def _check_named(table: FeatureTable, settings: DataSettings, people: _People) -> None:
+    """Refuse settings that name no column, and a cohort with no label."""
+    id_columns = [*filter(None, (people.id_column, *table.id_columns))]
+    if settings.id and id_columns and not any(match_name(settings.id, [n]) for n in id_columns):
+        hint = suggest(settings.id, [*id_columns, *people.columns])
+        raise InputError(f"`id` names '{settings.id}', and there is no such column", hint)
+    for kind, typed in settings.columns.items():
+        if kind == "person" and any(match_name(typed, [n]) for n in id_columns):
+            continue  # each id is a person, which is what happens anyway
+        if match_name(typed, people.columns) is None:
+            cause = f"`{kind}` names '{typed}', and there is no such column"
+            raise InputError(
+                cause,
+                suggest(typed, people.columns)
+                if people.columns
+                else "Give a `participants` file that has it.",
+            )
+        if kind not in people.kinds:
+            raise InputError(f"the `age` column '{typed}' is not numeric", "Give ages in years.")
+    if "label" not in people.kinds:
+        mend = f"Name it with `label` under [data], or `--label`: one of {listing(people.columns, 20)}."
+        if not people.columns:
+            mend = "Give a `participants` file that holds it."
+        raise InputError("no column evidently holds each subject's group", mend)
+
+
+def _usable(table: FeatureTable, people: _People) -> Array:
+    """Which scans have a label and at least one measure. The rest are recorded."""
+    label, index = people.kinds["label"], table.frame.index
+    keep = ~index.isin({e.subject for e in people.exclusions if e.reason != "no scan"})
+    measures = table.frame[table.named("region", "other") or table.named("summary", "covariate")]
+    for faulty, reason in (
+        (pd.isna(people.columns[label]), f"no value of '{label}'"),
+        (measures.isna().to_numpy().all(axis=1), "no measures"),
+    ):
+        if subjects := tuple(index[keep & faulty]):
+            people.exclusions += [Exclusion(subject, reason) for subject in subjects]
+            message = f"Left out {counted(len(subjects), 'scan')} with {reason}."
+            people.findings.append(Finding("exclusions", message, subjects=subjects))
+            keep &= ~faulty
+        if not keep.any():
+            raise InputError(f"every scan has {reason}", "Check the sources and `label`.")
+    return keep

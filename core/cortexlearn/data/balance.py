@@ -1,0 +1,107 @@
+"""Checks of what surrounds the measures: scan quality, software, and how the groups differ."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from cortexlearn.arrays import Array, Floats, Ints
+from cortexlearn.data.anatomy import HOLES, VERSION
+from cortexlearn.data.cohort import Cohort
+from cortexlearn.data.findings import Finding, counted
+from cortexlearn.errors import listing
+
+_ALPHA = 0.05
+_POOR_SURFACE = 3
+"""Interquartile ranges above the upper quartile of surface holes."""
+
+
+def check_scans(cohort: Cohort, rows: Ints) -> Iterator[Finding]:
+    """Poor surfaces and mixed FreeSurfer versions among `rows`."""
+    holes = _holes(cohort, rows)
+    if holes is not None:
+        lower, upper = np.quantile(holes[~np.isnan(holes)], [0.25, 0.75])
+        limit = upper + _POOR_SURFACE * max(upper - lower, 5)
+        if poor := tuple(cohort.table.frame.index[rows[holes > limit]]):
+            message = (
+                f"Poor surfaces: {counted(len(poor), 'scan')} with more than {limit:.0f} holes, "
+                f"against a median of {np.nanmedian(holes):.0f}. Look at them, and see `exclude`."
+            )
+            yield Finding("surfaces", message, subjects=poor)
+    if VERSION in cohort.table.features:
+        versions = Counter(cohort.table.frame[VERSION].iloc[rows].dropna())
+        if len(versions) > 1:
+            counts = listing(f"{v} ({counted(n, 'scan')})" for v, n in sorted(versions.items()))
+            message = f"FreeSurfer versions are mixed: {counts}. Their measures differ."
+            yield Finding("versions", message)
+
+
+def check_balance(cohort: Cohort, rows: Ints) -> Iterator[Finding]:
+    """The ways, other than the label, in which the groups among `rows` differ."""
+    codes, groups = pd.factorize(
+        cohort.participants[cohort.label].to_numpy(object)[rows], sort=True
+    )
+    columns = {
+        kind: cohort.participants[name].to_numpy()[rows]
+        for kind, name in (("age", cohort.age), ("sex", cohort.sex), ("site", cohort.site))
+        if name
+    }
+    if (holes := _holes(cohort, rows)) is not None:
+        columns["scan quality"] = holes
+    if VERSION in cohort.table.features:
+        columns["FreeSurfer version"] = cohort.table.frame[VERSION].to_numpy()[rows]
+    for kind, values in columns.items():
+        known = ~pd.isna(values)
+        values, own = values[known], codes[known]
+        numeric = kind in ("age", "scan quality")
+        p = kruskal_wallis(values, own) if numeric else chi_squared(values, own)
+        if p < _ALPHA:
+            detail = ""
+            if numeric:
+                medians = (f"{groups[g]} {np.median(values[own == g]):.3g}" for g in np.unique(own))
+                detail = (
+                    f"median {'age' if kind == 'age' else 'surface holes'}: {listing(medians)}; "
+                )
+            message = (
+                f"The groups differ in {kind} ({detail}p = {p:.2g}), which a model can learn in "
+                "place of the condition."
+            )
+            yield Finding("balance", message)
+
+
+def kruskal_wallis(values: Floats, groups: Ints) -> float:
+    """The p-value of a difference in ranks between groups, with ties allowed for."""
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    sizes = np.bincount(groups)
+    present = sizes > 0
+    if len(ties) < 2 or present.sum() < 2:
+        return 1.0
+    ranks = (np.cumsum(ties) - (ties - 1) / 2)[places] - (len(values) + 1) / 2
+    between = (np.bincount(groups, ranks)[present] ** 2 / sizes[present]).sum()
+    return float(chdtrc(present.sum() - 1, (len(values) - 1) * between / (ranks @ ranks)))
+
+
+def chi_squared(values: Array, groups: Ints) -> float:
+    """The p-value of Pearson's test that categories are spread alike over groups."""
+    (rows, kinds), (columns, present) = pd.factorize(values), pd.factorize(groups)
+    if len(kinds) < 2 or len(present) < 2:
+        return 1.0
+    observed = np.zeros((len(kinds), len(present)))
+    np.add.at(observed, (rows, columns), 1)
+    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / len(values)
+    freedom = (len(kinds) - 1) * (len(present) - 1)
+    return float(chdtrc(freedom, ((observed - expected) ** 2 / expected).sum()))
+
+
+def _holes(cohort: Cohort, rows: Ints) -> Floats | None:
+    for names in (HOLES[:1], HOLES[1:]):
+        columns = [cohort.table.frame[n] for n in names if n in cohort.table.features]
+        if columns and all(column.dtype.kind == "f" for column in columns):
+            holes: Floats = np.sum([column.to_numpy()[rows] for column in columns], axis=0)
+            if not np.isnan(holes).all():
+                return holes
+    return None

@@ -1,0 +1,222 @@
+"""Named columns of cells, from a file or a DataFrame, before anything is known of their meaning."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from cortexlearn.arrays import Array, Bools, Floats, Ints
+from cortexlearn.data.cells import (
+    MISSING_NUMBERS,
+    decimal_marks,
+    is_ambiguous,
+    is_missing,
+    to_numbers,
+)
+from cortexlearn.data.limits import check_shape
+from cortexlearn.data.names import evident, fold
+from cortexlearn.data.sheet import TEXT, Sheet, as_text
+from cortexlearn.errors import InputError
+
+_CODE = re.compile(r"0\d+|\d{16,}")
+_FOOTERS = frozenset({"total", "totals", "sum", "mean", "average", "sd", "std", "median"})
+_TITLE_ROWS = 40
+_CELLS_SAMPLED = 20_000
+
+
+@dataclass(frozen=True)
+class Records:
+    """`columns` are arrays of numbers or text. A name may repeat, or be empty.
+
+    Messages place row `i` at `unit` number `positions[i]`. `mark` is the decimal mark.
+    """
+
+    names: list[str]
+    columns: list[Array]
+    positions: Ints
+    unit: str = "line"
+    mark: str | None = "."
+
+    @classmethod
+    def from_cells(
+        cls, names: list[str], cells: Array, positions: Ints, unit: str, delimiter: str | None
+    ) -> Records:
+        """A column of `cells` for each name."""
+        mark = _decimal_mark(names, cells, delimiter)
+        return cls(names, list(cells.T), positions, unit, mark)
+
+    @classmethod
+    def from_sheet(
+        cls, sheet: Sheet, *, header: int | None = None, ragged: bool = False
+    ) -> Records:
+        """The table under any title, or under the row `header`.
+
+        `ragged` lets a row leave its last cells out.
+        """
+        sheet = _without_notes(
+            sheet.rows(slice(_header_row(sheet) if header is None else header, None))
+        )
+        names, body = sheet.cells[0].tolist(), sheet.rows(slice(1, None))
+        if not len(body.lines):
+            raise InputError("the table has a header and no rows", "Save the whole table again.")
+        width = int(sheet.widths[0])
+        if (body.widths == width + 1).all() and (body.cells[:, width] != "").any():
+            names, width = ["", *names[:-1]], width + 1  # R writes no header over its row names
+        named = max(j for j, name in enumerate(names) if name) + 1
+        check_widths(body, 0 if ragged else named, width)
+        unit = "line" if sheet.delimiter else "row"
+        return cls.from_cells(
+            names[:width], body.cells[:, :width], body.lines, unit, sheet.delimiter
+        )
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> Records:
+        """The columns of a DataFrame, after its index, which is nameless unless it has a name."""
+        check_shape(*frame.shape)
+        if frame.empty:
+            raise InputError("the table is empty", "Give one row a subject.")
+        floats = np.array([dtype == np.float64 for dtype in frame.dtypes])
+        block = iter(frame.iloc[:, floats].to_numpy().T)
+        columns = [
+            next(block) if is_float else _cells(frame.iloc[:, j])
+            for j, is_float in enumerate(floats)
+        ]
+        levels = [frame.index.get_level_values(j) for j in range(frame.index.nlevels)]
+        names = [str(level.name or "") for level in levels] + [str(n).strip() for n in frame]
+        return cls(names, [*map(_cells, levels), *columns], np.arange(1, len(frame) + 1), "row")
+
+    def transposed(self, column: int) -> Records:
+        """Text records turned on their side, with the cells of `column` as the names."""
+        kept = [
+            j
+            for j in range(column + 1, len(self.names))
+            if self.names[j] or (self.columns[j] != "").any()
+        ]
+        ids = np.array([self.names[j] for j in kept], TEXT)
+        cells = np.array([self.columns[j] for j in kept], TEXT).reshape(len(kept), -1)
+        names = [self.names[column], *self.columns[column].tolist()]
+        return Records(names, [ids, *cells.T], np.array(kept) + 1, "column", self.mark)
+
+    def take(self, rows: Array) -> Records:
+        """Some of the rows."""
+        columns = [column[rows] for column in self.columns]
+        return replace(self, columns=columns, positions=self.positions[rows])
+
+    def place(self, row: int) -> str:
+        """Where a row is, for a message."""
+        return f"{self.unit} {self.positions[row]}"
+
+    def text(self, column: int) -> list[str | None]:
+        """A column as it was written, with None for missing."""
+        cells = self.columns[column]
+        texts = cells.tolist() if cells.dtype.kind == "T" else list(map(as_text, cells.tolist()))
+        missing = set(filter(is_missing, set(texts)))
+        return [None if text in missing else text for text in texts]
+
+    def numbers(self, column: int) -> tuple[Floats, Bools]:
+        """A column's values, with missing codes still in, and which cells are not numbers."""
+        cells = self.columns[column]
+        if cells.dtype.kind == "T":
+            return to_numbers(cells, self.mark)
+        return cells.astype(float, copy=False), np.isinf(cells)
+
+    def covariate(self, column: int) -> Array:
+        """A column as numbers if it is that throughout, and else as text, such as `007`."""
+        values, bad = self.numbers(column)
+        texts = self.text(column)
+        distinct = {text for text in texts if text}
+        if (
+            bad.any()
+            or any(map(_CODE.fullmatch, distinct))
+            or (distinct and np.isnan(values).all())
+        ):
+            return np.array(texts, object)
+        return np.where(np.isin(values, MISSING_NUMBERS), np.nan, values)
+
+    def not_a_number(self, column: int, bad: Bools, subjects: list[str]) -> InputError:
+        """The error for the first cell of `bad`."""
+        row = int(bad.argmax())
+        cell = as_text(self.columns[column][row])
+        cause, mend = "is not a number", "Write a number there, or leave the cell empty."
+        if is_ambiguous(cell):
+            cause = "could hold a decimal mark or a thousands separator"
+            mend = "Save the table with one kind of decimal mark and no thousands separators."
+        name = self.names[column]
+        where = f"column '{name}'" if self.unit != "column" else f"row '{name}'"
+        place = f"{self.place(row)} (subject {subjects[row]}), {where}"
+        return InputError(f"'{cell[:40]}' {cause}", mend, place=place)
+
+
+def check_widths(body: Sheet, least: int, most: int) -> None:
+    """Refuse a row that was cut short, or has cells beyond its header."""
+    faulty = (body.widths < least) | (body.cells[:, most:] != "").any(axis=1)
+    if faulty.any():
+        row = int(faulty.argmax())
+        mend = "Quote any cell that holds the delimiter, such as a decimal comma."
+        if body.widths[row] < least:
+            mend = "The file may be truncated: save it again, or mend this line."
+        raise InputError(
+            f"the row has {body.widths[row]} cells, and the header has {most}",
+            mend,
+            place=f"line {body.lines[row]}",
+        )
+
+
+def _cells(values: pd.Series | pd.Index) -> Array:
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
+        return np.asarray(values)
+    cells = zip(values.tolist(), np.asarray(values.isna()).tolist(), strict=True)
+    return np.array(["" if absent else as_text(cell).strip() for cell, absent in cells], TEXT)
+
+
+def _header_row(sheet: Sheet) -> int:
+    top = sheet.cells[:_TITLE_ROWS]
+    filled = (top != "").sum(axis=1)
+    is_comment = np.strings.startswith(top[:, 0], "# ")
+    widest = filled[~is_comment].max(initial=0)
+    if widest < 2:
+        raise InputError(
+            "the file does not hold a table of two or more columns",
+            "Separate the columns with commas, semicolons or tabs.",
+        )
+    rows = np.flatnonzero(~is_comment & (filled >= 2) & (filled * 2 > widest))[:5]
+    with_id = (row for row in rows if evident("id", top[row, :50].tolist()))
+    return int(
+        next(
+            with_id,
+            next(row for row in [*rows, rows[0]] if filled[row] >= widest - 1 or row == rows[-1]),
+        )
+    )
+
+
+def _without_notes(sheet: Sheet) -> Sheet:
+    """Drop comments, the header where it repeats, and notes and totals under the table."""
+    keep = np.ones(len(sheet.lines), bool)
+    header, first = sheet.cells[0], int((sheet.cells[0] != "").argmax())
+    for row in np.flatnonzero(sheet.cells[:, first] == header[first])[1:]:
+        keep[row] = (sheet.cells[row] != header).any()
+    keep[1:] &= ~np.strings.startswith(sheet.cells[1:, 0], "# ")
+    for row in range(len(keep) - 1, 0, -1):
+        cells = [cell for cell in sheet.cells[row].tolist() if cell]
+        if fold(cells[0]) not in _FOOTERS and not (len(cells) == 1 and " " in cells[0]):
+            break
+        keep[row] = False
+    return sheet if keep.all() else sheet.rows(keep)
+
+
+def _decimal_mark(names: list[str], cells: Array, delimiter: str | None) -> str | None:
+    if not (np.strings.find(cells, ",") >= 0).any():
+        return "."
+    sample = cells[: max(_CELLS_SAMPLED // len(names), 10)]
+    marks = decimal_marks(sample.ravel().tolist())
+    if not marks:  # a thickness is never in the thousands
+        thickness = (
+            sample[:, ["thick" in (name + names[0]).lower() for name in names]].ravel().tolist()
+        )
+        marks = {cell[-4] for cell in thickness if is_ambiguous(cell)}
+    if not marks:
+        return {";": ",", ",": ".", None: "."}.get(delimiter)
+    return marks.pop() if len(marks) == 1 else None

@@ -1,0 +1,123 @@
+"""What can be decided only when all sources are seen together."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from cortexlearn.data.anatomy import looks_like_brain
+from cortexlearn.data.atlases import ASEG
+from cortexlearn.data.feature import Feature
+from cortexlearn.data.findings import Exclusion, Finding, counted
+from cortexlearn.data.ids import select_ids
+from cortexlearn.data.merge import Named
+from cortexlearn.data.table import FeatureTable
+from cortexlearn.data.tabulate import has_anatomy
+from cortexlearn.errors import InputError, listing, suggest
+
+EXCLUDED = "named in `exclude`"
+
+
+def keep_atlas(tables: Named, atlas: str | None) -> Named:
+    """The tables without the columns of other cortical atlases than `atlas`."""
+    found = sorted({name for _, table in tables for name in cortical_atlases(table)})
+    if atlas is None or not found or found == [atlas]:
+        return tables
+    if atlas not in found:
+        raise InputError(
+            f"the sources hold the atlas {listing(found)}, not {atlas}",
+            "Name one that they hold, or give other sources.",
+            tables[0][0],
+        )
+    kept = []
+    for source, table in tables:
+        features = {n: f for n, f in table.features.items() if f.atlas in (None, ASEG, atlas)}
+        kept.append((source, replace(table, frame=table.frame[list(features)], features=features)))
+    return kept
+
+
+def cortical_atlases(table: FeatureTable) -> list[str]:
+    """The atlases of a table's cortical columns."""
+    return sorted({f.atlas for f in table.features.values() if f.atlas and f.atlas != ASEG})
+
+
+def settle(table: FeatureTable, exclude: Collection[str]) -> FeatureTable:
+    """Apply `exclude`, and decide which columns are features and which zeros are absent values."""
+    table = _null_absent_indices(_demote_unknown(_exclude(table, exclude)))
+    if table.frame.empty:
+        raise InputError(
+            "the sources hold no scans with measures", "Check `sources` and `exclude`."
+        )
+    if len(atlases := cortical_atlases(table)) > 1:
+        message = (
+            f"The sources hold {len(atlases)} cortical atlases ({listing(atlases)}), and the "
+            "columns of all are kept. To use one, name it as `atlas`."
+        )
+        table = _noting(table, Finding("atlas", message))
+    return table
+
+
+def _noting(table: FeatureTable, finding: Finding) -> FeatureTable:
+    return replace(table, findings=tuple(dict.fromkeys((*table.findings, finding))))
+
+
+def _exclude(table: FeatureTable, exclude: Collection[str]) -> FeatureTable:
+    if not exclude:
+        return table
+    known = [*table.frame.index, *(exclusion.subject for exclusion in table.exclusions)]
+    selected = select_ids(exclude, known)
+    for pattern, subjects in selected.items():
+        if not subjects:
+            raise InputError(
+                f"`exclude` names '{pattern}', which is no scan", suggest(pattern, known)
+            )
+    dropped = table.frame.index.isin({s for subjects in selected.values() for s in subjects})
+    added = [Exclusion(subject, EXCLUDED) for subject in table.frame.index[dropped]]
+    return replace(table, frame=table.frame[~dropped], exclusions=(*table.exclusions, *added))
+
+
+def _demote_unknown(table: FeatureTable) -> FeatureTable:
+    """Beside brain measures, a number of unknown meaning is likely a clinical score."""
+    if not has_anatomy(table.features.values()):
+        return table
+    unknown = [name for name in table.named("other") if table.features[name].measure is None]
+    demoted = [n for n in unknown if not looks_like_brain(n) or _is_flag(table, n)]
+    if not demoted:
+        return table
+    message = (
+        f"Left out of the features: {counted(len(demoted), 'numeric column')} of no known anatomy, "
+        f"which could give the label away ({listing(demoted)}). To use such a column, name it in "
+        "[feature_sets]."
+    )
+    features = {**table.features, **{name: Feature(name, "covariate") for name in demoted}}
+    return _noting(replace(table, features=features), Finding("columns", message))
+
+
+def _is_flag(table: FeatureTable, name: str) -> bool:
+    values = table.frame[name].to_numpy()
+    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+
+
+def _null_absent_indices(table: FeatureTable) -> FeatureTable:
+    """A folding or curvature index can truly be 0, but not where the parcel itself is absent."""
+    regions = [f for f in table.features.values() if f.role == "region"]
+    indices = [f for f in regions if f.measure in ("foldind", "curvind")]
+    witnesses = {
+        (f.hemisphere, f.region): f.name
+        for f in regions
+        if f.measure in ("thickness", "area", "volume", "meancurv", "gauscurv")
+    }
+    pairs = {
+        f.name: witnesses[key] for f in indices if (key := (f.hemisphere, f.region)) in witnesses
+    }
+    if not pairs:
+        return table
+    values = table.frame[list(pairs)]
+    absent = (values == 0) & table.frame[list(pairs.values())].isna().to_numpy()
+    if not absent.any(axis=None):
+        return table
+    frame = table.frame.copy()
+    frame[list(pairs)] = values.mask(absent)
+    return replace(table, frame=frame)

@@ -1,0 +1,167 @@
+"""From the columns of any table to a feature table: ids, anatomy, numbers and absent values."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from cortexlearn.arrays import Array, Bools, Floats
+from cortexlearn.data.anatomy import cannot_be_zero, describe_column, looks_like_brain
+from cortexlearn.data.atlases import DK, REGIONS, infer_atlas
+from cortexlearn.data.cells import MISSING_NUMBERS
+from cortexlearn.data.feature import Feature
+from cortexlearn.data.ids import PERSON
+from cortexlearn.data.merge import merge_tables
+from cortexlearn.data.names import evident, match_name, plain
+from cortexlearn.data.records import Records
+from cortexlearn.data.table import FeatureTable
+from cortexlearn.errors import InputError, listing, suggest
+
+
+def tabulate(
+    records: Records,
+    *,
+    id: str | None = None,
+    atlas: str | None = None,
+    covariates: Collection[str] = (),
+    features: Mapping[str, Feature] | None = None,
+) -> FeatureTable:
+    """One row a record. `id` names the column of ids, if this table has it and it is not evident.
+
+    `covariates` never become features. `features` describes the columns whose anatomy the caller
+    knows; that of the rest is inferred from their names, with `atlas` settling what names cannot.
+    """
+    id_column = find_id_column(records, id)
+    subjects, people = _subjects(records, id_column)
+    others = [j for j, name in enumerate(records.names) if name and j != id_column]
+    described = _describe([records.names[j] for j in others], atlas, covariates, features or {})
+    anatomical = has_anatomy(described)
+    layers: list[dict[str, tuple[Feature, Array]]] = [{}]
+    for column, feature in zip(others, described, strict=True):
+        feature, values = _convert(records, column, feature, subjects, anatomical)
+        if all(feature.name in layer for layer in layers):  # such as the two names of the thalamus
+            layers.append({})
+        next(layer for layer in layers if feature.name not in layer)[feature.name] = feature, values
+    if people:
+        layers[0].setdefault(PERSON, (Feature(PERSON, "covariate"), np.array(people, object)))
+    tables = [("another column of that name", _table(subjects, layer)) for layer in layers]
+    return replace(merge_tables(tables), id_columns=(records.names[id_column],))
+
+
+def has_anatomy(features: Collection[Feature]) -> bool:
+    """Whether these are FreeSurfer's measures. A lone `CSF` could be a laboratory value."""
+    return any(feature.role == "region" and feature.hemisphere for feature in features)
+
+
+def find_id_column(records: Records, id: str | None) -> int:
+    """The column named `id`, else an evident one, else the first that can hold ids."""
+    names = records.names
+    if id is not None and (found := match_name(id, names)) is not None:
+        return names.index(found)
+    if candidates := [names.index(name) for name in evident("id", names)]:
+        return next((j for j in candidates if _is_key(records.text(j))), candidates[0])
+    keys = [j for j in range(min(len(names), 3)) if _can_hold_ids(records, j)]
+    if keys:  # row numbers only if there is nothing better
+        return next((j for j in keys if names[j] and records.numbers(j)[1].any()), keys[0])
+    if id is not None:
+        raise InputError(f"there is no column '{id}'", suggest(id, filter(None, names)))
+    raise InputError(
+        "no column evidently holds the subjects' ids",
+        "Call it `subject`, or name it with `id` under [data].",
+    )
+
+
+def _is_key(texts: list[str | None]) -> bool:
+    return None not in texts and len(set(texts)) == len(texts)
+
+
+def _can_hold_ids(records: Records, column: int) -> bool:
+    if describe_column(records.names[column]).role not in ("other", "covariate"):
+        return False
+    values, bad = records.numbers(column)
+    whole = column == 0 and not (values[~bad] % 1).any()
+    return _is_key(records.text(column)) and bool(bad.any() or whole)
+
+
+def _subjects(records: Records, column: int) -> tuple[list[str], list[str]]:
+    """Each row's id, and its person where a session column tells a person's rows apart."""
+    texts, name = records.text(column), records.names[column]
+    if None in texts:
+        place = f"{records.place(texts.index(None))}, column '{name}'"
+        raise InputError("the row has no id", "Give it one, or delete the row.", place=place)
+    ids = [str(text) for text in texts]
+    if _is_key(texts):
+        return ids, []
+    for session in evident("session", records.names):
+        visits = zip(ids, records.text(records.names.index(session)), strict=True)
+        joined = [f"{person}_{visit}" if visit else person for person, visit in visits]
+        if len(set(joined)) == len(joined):
+            return joined, ids
+    repeated = [subject for subject, count in Counter(ids).items() if count > 1]
+    places = [records.place(row) for row, subject in enumerate(ids) if subject == repeated[0]]
+    raise InputError(
+        f"the id {listing(repr(subject) for subject in repeated)} is repeated",
+        "Keep one row a scan. Give repeat scans ids of their own, and tie them with `person`.",
+        place=" and ".join(places[:2]),
+    )
+
+
+def _describe(
+    names: list[str], atlas: str | None, covariates: Collection[str], known: Mapping[str, Feature]
+) -> list[Feature]:
+    inferred = {name: describe_column(name) for name in names if name not in known}
+    shared = {str(feature.region) for feature in inferred.values() if feature.atlas == DK}
+    atlases = {DK: infer_atlas(shared, atlas), None: None if atlas in REGIONS else atlas}
+    reserved = set(map(plain, covariates))
+    for name, feature in inferred.items():
+        if feature.role == "other" and reserved and plain(name) in reserved:
+            inferred[name] = Feature(name, "covariate")
+        elif (
+            feature.role == "region" and atlases.get(feature.atlas, feature.atlas) != feature.atlas
+        ):
+            inferred[name] = replace(feature, atlas=atlases[feature.atlas])
+        elif name == "subject":  # that name is taken by the ids
+            inferred[name] = Feature("subject_in_source", "covariate")
+    return [known.get(name) or inferred[name] for name in names]
+
+
+def _convert(
+    records: Records, column: int, feature: Feature, subjects: list[str], anatomical: bool
+) -> tuple[Feature, Array]:
+    if feature.role == "quality" and "version" in feature.name:
+        return feature, np.array(records.text(column), object)
+    if feature.role in ("covariate", "quality"):
+        return feature, records.covariate(column)
+    values, bad = records.numbers(column)
+    if feature.role == "other" and _is_no_measure(feature.name, values, bad, anatomical):
+        return Feature(feature.name, "covariate"), records.covariate(column)
+    if bad.any():
+        raise records.not_a_number(column, bad, subjects)
+    return feature, values
+
+
+def _is_no_measure(name: str, values: Floats, bad: Bools, anatomical: bool) -> bool:
+    """Whether a column of unknown meaning is text, or counts the rows."""
+    if bad.any():
+        mostly_text = bad.sum() > np.isfinite(values).sum()
+        return bool(mostly_text) or (anatomical and not looks_like_brain(name))
+    return len(values) > 5 and values[1] - values[0] == 1 and bool((np.diff(values) == 1).all())
+
+
+def _table(subjects: list[str], columns: dict[str, tuple[Feature, Array]]) -> FeatureTable:
+    numeric = {name: pair for name, pair in columns.items() if pair[1].dtype != object}
+    matrix = np.array([values for _, values in numeric.values()]).reshape(-1, len(subjects))
+    matrix[np.isin(matrix, MISSING_NUMBERS)] = np.nan
+    # A column with negative values was centred or adjusted, and then zero is a value like any.
+    positive = np.array([cannot_be_zero(feature) for feature, _ in numeric.values()], bool)
+    positive &= ~(matrix < 0).any(axis=1)
+    matrix[(matrix == 0) & positive[:, None]] = np.nan
+    frame = pd.DataFrame(matrix.T, pd.Index(subjects, name="subject"), list(numeric), copy=False)
+    texts = {name: values for name, (_, values) in columns.items() if name not in numeric}
+    if texts:
+        frame = pd.concat([frame, pd.DataFrame(texts, frame.index)], axis=1)
+    return FeatureTable(frame, {name: columns[name][0] for name in [*numeric, *texts]})

@@ -1,0 +1,199 @@
+"""A simulated cohort with planted effects, as FreeSurfer's stats files or in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cortexlearn.arrays import Floats
+from cortexlearn.data.atlases import ASEG, DK, REGIONS
+
+GROUPS = {"patient": 60, "control": 60}
+PLANTED = (
+    "Left-Hippocampus",
+    "lh_entorhinal_thickness",
+    "lh_parahippocampal_thickness",
+    "lh_superiortemporal_thickness",
+    "lh_temporalpole_thickness",
+)
+
+# Rough adult values in the atlas's order: areas in mm², thicknesses in tenths of a mm, volumes in mm³.
+_AREAS = """1000 650 2300 1500 450 3200 4800 3400 1000 5000 2700 3100 1900 3300 680 1400 1600 720 1400
+    1450 4200 1200 4900 3900 820 5800 7200 5400 3900 3900 280 500 440 2400"""
+_THICKNESSES = """25 26 25 19 33 27 24 28 23 22 26 20 24 28 27 24 26 27 24 16 21 24 25 24 28 24 27 22
+    28 25 28 36 24 30"""
+_VOLUMES = """8000 350 15000 55000 7900 3600 5000 2000 1000 1800 21000 4200 1700 1000 520 4100 30 480
+    7400 350 14500 55500 7600 3700 5000 1950 4300 1800 560 4100 25 480 0 1100 0 0 0 0 0 160 980 560
+    580 590 900"""
+_SEGMENT_IDS = """4 5 7 8 10 11 12 13 14 15 16 17 18 24 26 28 30 31 43 44 46 47 49 50 51 52 53 54 58 60
+    62 63 72 77 78 79 80 81 82 85 251 252 253 254 255"""
+_COLUMNS = {  # of a cortical file, with the decimals that FreeSurfer writes
+    "area": ("SurfArea", 0),
+    "volume": ("GrayVol", 0),
+    "thickness": ("ThickAvg", 3),
+    "thicknessstd": ("ThickStd", 3),
+    "meancurv": ("MeanCurv", 3),
+    "gauscurv": ("GausCurv", 3),
+    "foldind": ("FoldInd", 0),
+    "curvind": ("CurvInd", 1),
+}
+_SIDES = ("lh", "rh")
+
+
+class Simulated(NamedTuple):
+    """Both frames have a column `subject`; `participants` has `group`, `age`, `sex` and `site`."""
+
+    features: pd.DataFrame
+    participants: pd.DataFrame
+    planted: tuple[str, ...]
+
+
+def simulated_frames(
+    *, seed: int = 0, groups: Mapping[str, int] = GROUPS, effect: float = 1.5
+) -> Simulated:
+    """Simulate every measure of the Desikan-Killiany atlas and the subcortical segmentation.
+
+    `groups` gives each group's size. The first has the `PLANTED` features `effect` standard
+    deviations smaller than the last. With three or more, the second has their mirror images
+    smaller, and those count as planted too. Age, sex and site shape the measures and not the group.
+    """
+    rng = np.random.default_rng(seed)
+    labels = rng.permutation(np.repeat(list(groups), list(groups.values())))
+    count = len(labels)
+    participants = pd.DataFrame(
+        {
+            "subject": [f"sub-{n:0{max(len(str(count)), 3)}}" for n in range(1, count + 1)],
+            "group": labels,
+            "age": rng.uniform(20, 60, count).round(1),
+            "sex": rng.choice(["F", "M"], count),
+            "site": rng.choice(["north", "south"], count),
+        }
+    )
+    head = np.exp(rng.normal(0, 0.05, count) + np.where(participants["sex"] == "M", 0.04, -0.04))
+    thinning = 1 - 0.001 * (participants["age"] - 40) + 0.015 * (participants["site"] == "north")
+    columns = _cortex(rng, head, thinning.to_numpy()) | _segmentation(rng, head)
+    mirrored = tuple(name.replace("lh_", "rh_").replace("Left", "Right") for name in PLANTED)
+    affected = dict(zip(list(groups)[:-1], (PLANTED, mirrored), strict=False))
+    for group, names in affected.items():
+        for name in names:
+            shifted = columns[name] - effect * columns[name].std() * (labels == group)
+            columns[name] = np.abs(shifted).round(3 if name.endswith("thickness") else 1)
+    features = pd.DataFrame({"subject": participants["subject"], **columns})
+    planted = tuple(sorted(name for names in affected.values() for name in names if effect))
+    return Simulated(features, participants, planted)
+
+
+def write_cohort(
+    folder: Path, *, seed: int = 0, groups: Mapping[str, int] = GROUPS, effect: float = 1.5
+) -> tuple[str, ...]:
+    """Write `subjects/`, a SUBJECTS_DIR, and `participants.csv`. Returns the planted features."""
+    features, participants, planted = simulated_frames(seed=seed, groups=groups, effect=effect)
+    for row in features.to_dict("records"):
+        stats = folder / "subjects" / row["subject"] / "stats"
+        stats.mkdir(parents=True, exist_ok=True)
+        (stats / "aseg.stats").write_text(_aseg_stats(row))
+        for side in _SIDES:
+            (stats / f"{side}.aparc.stats").write_text(_aparc_stats(row, side))
+    participants.assign(source="simulated").to_csv(folder / "participants.csv", index=False)
+    return planted
+
+
+def _around(rng: np.random.Generator, typical: Floats, spread: float) -> Floats:
+    return typical * np.exp(rng.normal(0, spread, typical.shape))
+
+
+def _cortex(rng: np.random.Generator, head: Floats, thinning: Floats) -> dict[str, Floats]:
+    columns = {}
+    thinning = _around(rng, thinning, 0.015)
+    for side in _SIDES:
+        area = _around(rng, np.outer(np.array(_AREAS.split(), float), head ** (2 / 3)), 0.1)
+        thickness = _around(
+            rng, np.outer(np.array(_THICKNESSES.split(), float) / 10, thinning), 0.05
+        )
+        ones = np.ones_like(area)
+        measures = {
+            "area": area,
+            "volume": _around(rng, area * thickness * 1.1, 0.04),
+            "thickness": thickness,
+            "thicknessstd": _around(rng, thickness * 0.23, 0.12),
+            "meancurv": _around(rng, ones * 0.12, 0.08),
+            "gauscurv": _around(rng, ones * 0.025, 0.15),
+            "foldind": _around(rng, area * 0.014, 0.18),
+            "curvind": _around(rng, area * 0.0015, 0.16),
+        }
+        for measure, values in measures.items():
+            names = [f"{side}_{region}_{measure}" for region in REGIONS[DK]]
+            columns |= dict(zip(names, values.round(_COLUMNS[measure][1]), strict=True))
+        columns[f"{side}_WhiteSurfArea_area"] = area.sum(axis=0).round(1)
+        columns[f"{side}_MeanThickness_thickness"] = np.average(thickness, 0, area).round(5)
+    return columns
+
+
+def _segmentation(rng: np.random.Generator, head: Floats) -> dict[str, Floats]:
+    volumes = _around(rng, np.outer(np.array(_VOLUMES.split(), float), head), 0.08).round(1)
+    holes = rng.poisson(_around(rng, np.full((2, len(head)), 16.0), 0.25)).astype(float)
+    return dict(zip(REGIONS[ASEG], volumes, strict=True)) | {
+        "eTIV": (1.55e6 * head).round(3),
+        "lhSurfaceHoles": holes[0],
+        "rhSurfaceHoles": holes[1],
+        "SurfaceHoles": holes.sum(axis=0),
+    }
+
+
+def _header(row: Mapping[str, float], program: str) -> list[str]:
+    return [
+        "# Simulated by cortex: not a real person",
+        f"# generating_program {program}",
+        "# cvs_version 7.4.1",
+        f"# subjectname {row['subject']}",
+    ]
+
+
+def _aparc_stats(row: Mapping[str, float], side: str) -> str:
+    vertices = {region: round(row[f"{side}_{region}_area"] * 1.5) for region in REGIONS[DK]}
+    area, thickness = row[f"{side}_WhiteSurfArea_area"], row[f"{side}_MeanThickness_thickness"]
+    lines = [
+        *_header(row, "mris_anatomical_stats"),
+        f"# hemi {side}",
+        f"# AnnotationFile ../label/{side}.aparc.annot",
+        f"# Measure Cortex, NumVert, Number of Vertices, {sum(vertices.values())}, unitless",
+        f"# Measure Cortex, WhiteSurfArea, White Surface Total Area, {area}, mm^2",
+        f"# Measure Cortex, MeanThickness, Mean Thickness, {thickness}, mm",
+        "# NTableCols 10",
+        "# ColHeaders StructName NumVert " + " ".join(header for header, _ in _COLUMNS.values()),
+    ]
+    for region, count in vertices.items():
+        cells = (
+            f"{row[f'{side}_{region}_{m}']:7.{digits}f}" for m, (_, digits) in _COLUMNS.items()
+        )
+        lines.append(f"{region:<40} {count:5} {' '.join(cells)}")
+    return "\n".join(lines) + "\n"
+
+
+def _aseg_stats(row: Mapping[str, float]) -> str:
+    lines = [
+        *_header(row, "mri_segstats"),
+        *(
+            f"# Measure {key}, {key}, Number of defect holes prior to fixing, {row[key]:.0f}, unitless"
+            for key in ("lhSurfaceHoles", "rhSurfaceHoles", "SurfaceHoles")
+        ),
+        "# Measure EstimatedTotalIntraCranialVol, eTIV, Estimated Total Intracranial Volume, "
+        f"{row['eTIV']:.6f}, mm^3",
+        f"# NRows {len(REGIONS[ASEG])}",
+        "# NTableCols 10",
+        "# ColHeaders  Index SegId NVoxels Volume_mm3 StructName normMean normStdDev normMin "
+        "normMax normRange",
+    ]
+    for index, (segment, name) in enumerate(
+        zip(_SEGMENT_IDS.split(), REGIONS[ASEG], strict=True), 1
+    ):
+        intensities = (80, 8, 40, 110, 70) if row[name] else (0,) * 5
+        cells = " ".join(f"{value:10.4f}" for value in intensities)
+        lines.append(
+            f"{index:3} {segment:>3} {row[name]:9.0f} {row[name]:10.1f}  {name:<30} {cells}"
+        )
+    return "\n".join(lines) + "\n"

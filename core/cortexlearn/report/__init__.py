@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 def write_report(results: Results, folder: Path) -> Path:
     """Write `report.html`, `figures/` and the report's own tables, and give the page's path."""
-    from cortexlearn.report import page  # matplotlib loads only when something is drawn
+    from cortexlearn.report.page import write  # matplotlib loads only when something is drawn
 
-    return page.write(results, Path(folder))
+    return write(results, Path(folder))
 
 
 def trace_atlas(annotations: Mapping[str, Path], surfaces: Mapping[str, Path]) -> dict[str, Any]:
@@ -22,6 +22,6 @@ def trace_atlas(annotations: Mapping[str, Path], surfaces: Mapping[str, Path]) -
 
     The result can be stored as JSON. A file that does not serve raises `InputError`.
     """
-    from cortexlearn.report.atlas import tracing
+    from cortexlearn.report.atlas.tracing import trace_surfaces
 
-    return tracing.trace_surfaces(annotations, surfaces)
+    return trace_surfaces(annotations, surfaces)

@@ -63,6 +63,13 @@ def measure_name(feature: Feature) -> str:
     return f"{measure} {feature.derived}" if feature.derived else measure
 
 
+def unit_name(unit: str) -> str:
+    """Such as "mm²" for "mm^2". Arial has no raised minus, so "mm^-1" is "1/mm"."""
+    if "^-" in unit:
+        unit = "1/" + unit.replace("^-", "^").removesuffix("^1")
+    return unit.replace("^2", "²").replace("^3", "³")
+
+
 def feature_name(feature: Feature) -> str:
     """Such as "Left temporal pole, thickness". A column with no anatomy keeps its own name."""
     if not feature.region or not feature.measure:

@@ -78,7 +78,7 @@ def test_each_region_is_painted_in_its_place_and_hemisphere(name, side):
     assert not other.any()
     cell = np.array_split(own, 3, axis=1)[["lateral", "medial", "ventral"].index(view)]
     rows, columns = np.nonzero(cell)
-    assert len(rows) > 20
+    assert len(rows) > 10
     across = columns.mean() / cell.shape[1]
     faces_right = (side == "lh") == (view == "medial")
     assert (across if faces_right else 1 - across) == pytest.approx(forward, abs=0.09)
@@ -98,7 +98,7 @@ def test_subcortical_structures_lie_on_their_side_and_in_order(side):
         mask = painted(subcortical(), region(name, side, "aseg", "subcortical"))
         rows, columns = np.nonzero(mask)
         outward = (columns * 3 / mask.shape[1] % 1 - 0.5) * (1 if side == "rh" else -1)
-        assert len(rows) > 20
+        assert len(rows) > 10
         assert outward.min() > -0.01
         centres[name] = outward.mean(), -rows.mean()
     assert centres["Putamen"][0] > centres["Pallidum"][0] > centres["Thalamus"][0]

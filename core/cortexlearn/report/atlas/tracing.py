@@ -13,6 +13,7 @@ from typing import Any
 import nibabel
 import numpy as np
 from contourpy import contour_generator
+from nibabel.freesurfer.io import read_annot, read_geometry
 from PIL import Image, ImageDraw
 from scipy.ndimage import find_objects, gaussian_filter
 
@@ -84,7 +85,7 @@ def _read_labels(path: Path) -> tuple[Ints, dict[int, str]]:
             image = nibabel.GiftiImage.from_filename(path)
             keys, table = image.agg_data(), image.labeltable.get_labels_as_dict()
         else:
-            keys, _, raw = nibabel.freesurfer.read_annot(path)
+            keys, _, raw = read_annot(path)
             table = {key: name.decode() for key, name in enumerate(raw)}
     except Exception as error:  # nibabel's readers raise plain Exception, among many others
         mend = "Give a FreeSurfer .annot or a GIFTI .label.gii file."
@@ -107,7 +108,7 @@ def read_surface(path: Path) -> tuple[Floats, Ints]:
             image = nibabel.GiftiImage.from_filename(path)
             points, faces = image.agg_data(("pointset", "triangle"))
         else:
-            points, faces = nibabel.freesurfer.read_geometry(path)
+            points, faces = read_geometry(path)
         solid = np.isfinite(points[faces]).all() and np.ptp(points, axis=0).all() and len(faces)
     except Exception as error:
         raise InputError(f"it cannot be read as a surface ({error})", mend, path) from error

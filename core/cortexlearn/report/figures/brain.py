@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import matplotlib
 import numpy as np
@@ -126,7 +126,8 @@ def _stamp(axes: Axes, paths: list[Path], tops: Sequence[float] | Floats, **styl
     if paths:
         offsets = [(0, top) for top in tops for _ in paths]
         stamps = PathCollection(paths, offsets=offsets, offset_transform=axes.transData, **style)
-        stamps.set(transform=AffineDeltaTransform(axes.transData), clip_on=False, joinstyle="round")
+        unshifted = AffineDeltaTransform(cast(Affine2D, axes.transData))
+        stamps.set(transform=unshifted, clip_on=False, joinstyle="round")
         axes.add_collection(stamps, autolim=False)
 
 

@@ -6,7 +6,7 @@ import io
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from html import escape
 from typing import Any
@@ -14,10 +14,15 @@ from urllib.parse import quote, unquote
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-WIDTH = 7.2  # inches: two columns of a journal
+from cortexlearn.report.names import capitalised
+from cortexlearn.report.wording import METRICS
+
+COLUMN, WIDTH = 3.5, 7.2  # inches: one column of a journal, and two
 DPI = 300
 INK, GREY, FAINT = "#1d2733", "#6b7480", "#dfe3e8"
 # Okabe and Ito's palette and three of Paul Tol's, which colour-blind readers can tell apart.
@@ -34,7 +39,7 @@ STYLE: dict[str, Any] = {
     "axes.titlesize": 8.5,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
@@ -81,6 +86,23 @@ def fit(text: object, width: int = 48, lines: int = 1) -> str:
     if len(plain) > room:
         plain = f"{plain[: room // 2]}…{plain[len(plain) - (room - 1) // 2 :]}"
     return "\n".join(textwrap.wrap(plain, width))
+
+
+def legend(figure: Figure, handles: Mapping[Any, Any]) -> None:
+    """A key above the plot, where it covers nothing, in as many columns as fit."""
+    labels = [fit(name, 36) for name in handles]
+    entry = 0.45 + 0.058 * max(map(len, labels))  # inches
+    columns = max(int(figure.get_figwidth() / entry), 1)
+    spacing = {"handlelength": 1.6, "handletextpad": 0.5, "columnspacing": 1.2}
+    figure.legend(handles.values(), labels, loc="outside upper center", ncols=columns, **spacing)
+
+
+def metric_axis(axis: Axis, metric: str) -> None:
+    """Name an axis of scores, and mark it as the tables print them."""
+    axis.set_label_text(capitalised(METRICS[metric]))
+    axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+    if metric != "auc":
+        axis.set_major_formatter(PercentFormatter(1))
 
 
 def tip(text: str) -> str:

@@ -1,0 +1,1 @@
+"""The sections of the page. Each gives notes, tables and pictures from stored results."""

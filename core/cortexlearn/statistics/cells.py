@@ -74,6 +74,11 @@ class HeldOut:
         return int(np.count_nonzero(np.bincount(self.subject)))
 
     @cached_property
+    def n_repeats(self) -> int:
+        """The number of times that each scan was held out."""
+        return int(np.count_nonzero(np.bincount(self.repeat)))
+
+    @cached_property
     def complete(self) -> bool:
         """Whether every class is present."""
         return bool(np.bincount(self.y, minlength=self.n_classes).all())

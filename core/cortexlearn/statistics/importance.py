@@ -34,8 +34,8 @@ class Selections:
 
     def total(self, values: Floats | Bools) -> Floats:
         """Each feature's sum over folds."""
-        values = np.nan_to_num(values)
-        return np.bincount(self.feature, values, len(self.names)).astype(float)
+        known = np.where(np.isnan(values), 0.0, values)
+        return np.bincount(self.feature, known, len(self.names)).astype(float)
 
     def mean(self, values: Floats) -> Floats:
         """The mean over the folds that give any such value, with 0 where a feature has none."""
@@ -124,8 +124,8 @@ def stability(record: Record) -> pd.DataFrame:
 
 def importance_sums(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """The importance table summed over the features that share the anatomy `by`."""
-    known = np.column_stack([table[name].notna().to_numpy() for name in by]).any(axis=1)
     places = table[by].to_numpy(dtype=object, na_value=None)
+    known = pd.notna(places).any(axis=1)
     values = table[["importance", "weight", "frequency", "pattern"]].to_numpy(float)
     parts = []
     for key, rows in rows_by_cell(table).items():
@@ -153,9 +153,11 @@ def _sums(group: Ints, names: list[tuple[str, ...]], by: list[str], values: Floa
 
 def importance_by_classifier(table: pd.DataFrame) -> pd.DataFrame:
     """Each classifier's importance of a feature, beside the mean and SD over classifiers."""
-    cells = [rows for key, rows in rows_by_cell(table).items() if not key.auto]
+    cells = {key: rows for key, rows in rows_by_cell(table).items() if not key.auto}
+    if len({key.classifier for key in cells}) < 2:
+        return pd.DataFrame()
     columns = ["contrast", *PIPELINE, "feature", "rank", "frequency", "importance"]
-    chosen = table.iloc[np.concatenate(cells)][columns].reset_index(drop=True)
+    chosen = table.iloc[np.concatenate(list(cells.values()))][columns].reset_index(drop=True)
     shared = ["contrast", "feature_set", "selector", "feature"]
     over_classifiers = chosen.groupby(shared, sort=False, observed=True)["importance"]
     return chosen.assign(

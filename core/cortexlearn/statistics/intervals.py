@@ -79,9 +79,8 @@ def _auc(held: HeldOut, inflation: float) -> Estimate:
     counts = np.array([np.bincount(held.y[rows]) for rows in held.blocks])
     inside, total = counts[:, list(held.targets.values())], counts.sum(axis=1, keepdims=True)
     inverse_n = np.mean((total + 1) / (3 * inside * (total - inside)))
-    n_repeats = np.count_nonzero(np.bincount(held.repeat))
-    scans_a_person = len(held.y) / n_repeats / held.people()
-    n = len(held.blocks) / n_repeats / inverse_n / scans_a_person
+    scans_a_person = len(held.y) / held.n_repeats / held.people()
+    n = len(held.blocks) / held.n_repeats / inverse_n / scans_a_person
     # A misordered pair of classes shows in two of the c areas, so their mean has c/2 times the n.
     return wilson(float(np.mean(areas)), float(n) * held.n_classes / 2 / inflation)
 

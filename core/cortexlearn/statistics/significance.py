@@ -3,10 +3,22 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy import special
 
 from cortexlearn.arrays import Floats
+from cortexlearn.statistics.intervals import UPPER_QUANTILE
 
 _TIE = 1e-9  # scores that differ by rounding alone are equally good
+
+
+def t_p_value(t: Floats, df: Floats | float) -> Floats:
+    """The two-sided p of Student's t."""
+    return np.asarray(2 * special.stdtr(df, -np.abs(t)))
+
+
+def t_margin(error: Floats, df: Floats | float) -> Floats:
+    """Half the width of the 95% interval of an estimate with this standard error."""
+    return np.asarray(error * special.stdtrit(df, UPPER_QUANTILE))
 
 
 def permutation_p(observed: Floats, permuted: Floats) -> tuple[Floats, Floats]:
@@ -33,7 +45,7 @@ def holm(p: Floats) -> Floats:
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     corrected = np.full(len(p), np.nan)
     corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1)
+    return corrected.clip(max=1)
 
 
 def false_discovery_rate(p: Floats) -> Floats:

@@ -5,6 +5,12 @@ from cortexlearn import Preprocessor, hookimpl
 _STEPS = {
     "zscore": ("scaling:ZScore", "Mean 0 and SD 1"),
     "robust": ("scaling:Robust", "Median 0 and robust SD 1, with outliers clipped"),
+    "confounds": ("regression:Confounds", "Regress out covariates such as age, sex and eTIV"),
+    "combat": ("combat:ComBat", "Harmonise sites or scanners with ComBat"),
+    "headsize": ("anatomy:HeadSize", "Bring volumes and areas to the mean head size"),
+    "globalmean": ("anatomy:GlobalMean", "Set each region against the scan's own mean"),
+    "asymmetry": ("anatomy:Asymmetry", "Left-right asymmetry of each region"),
+    "deviation": ("regression:Deviation", "Z-scores against a reference group, given age and sex"),
 }
 
 

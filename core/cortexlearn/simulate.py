@@ -21,16 +21,24 @@ PLANTED = (
     "lh_temporalpole_thickness",
 )
 
-# Rough adult values in the atlas's order: areas in mm², thicknesses in tenths of a mm, volumes in mm³.
-_AREAS = """1000 650 2300 1500 450 3200 4800 3400 1000 5000 2700 3100 1900 3300 680 1400 1600 720 1400
-    1450 4200 1200 4900 3900 820 5800 7200 5400 3900 3900 280 500 440 2400"""
-_THICKNESSES = """25 26 25 19 33 27 24 28 23 22 26 20 24 28 27 24 26 27 24 16 21 24 25 24 28 24 27 22
-    28 25 28 36 24 30"""
-_VOLUMES = """8000 350 15000 55000 7900 3600 5000 2000 1000 1800 21000 4200 1700 1000 520 4100 30 480
-    7400 350 14500 55500 7600 3700 5000 1950 4300 1800 560 4100 25 480 0 1100 0 0 0 0 0 160 980 560
-    580 590 900"""
-_SEGMENT_IDS = """4 5 7 8 10 11 12 13 14 15 16 17 18 24 26 28 30 31 43 44 46 47 49 50 51 52 53 54 58 60
-    62 63 72 77 78 79 80 81 82 85 251 252 253 254 255"""
+# Rough adult values in the atlases' order, in mm², tenths of a mm and mm³.
+_AREAS = """
+    1000 650 2300 1500 450 3200 4800 3400 1000 5000 2700 3100 1900 3300 680 1400 1600 720 1400
+    1450 4200 1200 4900 3900 820 5800 7200 5400 3900 3900 280 500 440 2400
+"""
+_THICKNESSES = """
+    25 26 25 19 33 27 24 28 23 22 26 20 24 28 27 24 26 27 24 16 21 24 25 24 28 24 27 22 28 25 28
+    36 24 30
+"""
+_VOLUMES = """
+    8000 350 15000 55000 7900 3600 5000 2000 1000 1800 21000 4200 1700 1000 520 4100 30 480 7400
+    350 14500 55500 7600 3700 5000 1950 4300 1800 560 4100 25 480 0 1100 0 0 0 0 0 160 980 560
+    580 590 900
+"""
+_SEGMENT_IDS = """
+    4 5 7 8 10 11 12 13 14 15 16 17 18 24 26 28 30 31 43 44 46 47 49 50 51 52 53 54 58 60 62 63
+    72 77 78 79 80 81 82 85 251 252 253 254 255
+"""
 _COLUMNS = {  # of a cortical file, with the decimals that FreeSurfer writes
     "area": ("SurfArea", 0),
     "volume": ("GrayVol", 0),
@@ -59,18 +67,19 @@ def simulated_frames(
 
     `groups` gives each group's size. The first has the `PLANTED` features `effect` standard
     deviations smaller than the last. With three or more, the second has their mirror images
-    smaller, and those count as planted too. Age, sex and site shape the measures and not the group.
+    smaller, and those count as planted too. Age, sex and site shape the measures too.
     """
     rng = np.random.default_rng(seed)
-    labels = rng.permutation(np.repeat(list(groups), list(groups.values())))
-    count = len(labels)
+    count = sum(groups.values())
+    order = rng.permutation(count)
+    labels = np.repeat(list(groups), list(groups.values()))[order]
     participants = pd.DataFrame(
         {
             "subject": [f"sub-{n:0{max(len(str(count)), 3)}}" for n in range(1, count + 1)],
             "group": labels,
             "age": rng.uniform(20, 60, count).round(1),
-            "sex": rng.choice(["F", "M"], count),
-            "site": rng.choice(["north", "south"], count),
+            "sex": np.where(order % 2, "F", "M"),
+            "site": np.where(order // 2 % 2, "north", "south"),
         }
     )
     head = np.exp(rng.normal(0, 0.05, count) + np.where(participants["sex"] == "M", 0.04, -0.04))
@@ -107,7 +116,7 @@ def _around(rng: np.random.Generator, typical: Floats, spread: float) -> Floats:
 
 
 def _cortex(rng: np.random.Generator, head: Floats, thinning: Floats) -> dict[str, Floats]:
-    columns = {}
+    columns: dict[str, Floats] = {}
     thinning = _around(rng, thinning, 0.015)
     for side in _SIDES:
         area = _around(rng, np.outer(np.array(_AREAS.split(), float), head ** (2 / 3)), 0.1)
@@ -178,7 +187,7 @@ def _aseg_stats(row: Mapping[str, float]) -> str:
     lines = [
         *_header(row, "mri_segstats"),
         *(
-            f"# Measure {key}, {key}, Number of defect holes prior to fixing, {row[key]:.0f}, unitless"
+            f"# Measure {key}, {key}, Number of defect holes, {row[key]:.0f}, unitless"
             for key in ("lhSurfaceHoles", "rhSurfaceHoles", "SurfaceHoles")
         ),
         "# Measure EstimatedTotalIntraCranialVol, eTIV, Estimated Total Intracranial Volume, "

@@ -98,6 +98,7 @@ def _fixed_names() -> dict[str, Feature]:
     for alias in ("EstimatedTotalIntraCranialVol", "IntraCranialVol", "ICV", "TIV"):
         known[alias] = known["eTIV"]
     known["SegmentedTotalIntraCranialVol"] = known["sTIV"]
+    known["FS_IntraCranial_Vol"] = known["eTIV"]
     known["fs_version"] = known[VERSION]
     for prefix in ("", "lh", "rh"):
         known[f"{prefix}CorticalWhiteMatterVol"] = known[f"{prefix}CerebralWhiteMatterVol"]
@@ -125,8 +126,10 @@ def describe_column(name: str, atlas: str | None = None) -> Feature:
         return _FIXED[key]
     if match := _CORTICAL.fullmatch(name):
         side, region, measure = _SIDES[match[1].lower()], match[2], _MEASURES[match[3].lower()]
-        structure = _FIXED.get(("left" if side == "lh" else "right") + fold(region))
-        if structure and measure == "volume" and not atlas:
+        structure = _FIXED.get(("left" if side == "lh" else "right") + fold(region)) or _FIXED.get(
+            side[0] + fold(region)
+        )
+        if structure and structure.region and measure == "volume" and not atlas:
             return structure
         feature = _parcel(side, region, measure)
         if feature.atlas or atlas or match[1].lower() == side or feature.role == "summary":

@@ -12,15 +12,15 @@ import pandas as pd
 
 from cortexlearn.arrays import Array
 from cortexlearn.data.attach import Attached, attach
+from cortexlearn.data.cells import to_numbers
 from cortexlearn.data.cohort import Cohort
 from cortexlearn.data.feature import Feature
 from cortexlearn.data.findings import Exclusion, Finding, counted
 from cortexlearn.data.ids import PERSON, person_of, tie, visit_of
 from cortexlearn.data.names import evident, match_name, plain
 from cortexlearn.data.participants import read_participants
-from cortexlearn.data.records import Records
 from cortexlearn.data.settings import DataSettings
-from cortexlearn.data.sheet import as_text
+from cortexlearn.data.sheet import TEXT, as_text
 from cortexlearn.data.sources import matching_paths, read_sources, reading
 from cortexlearn.data.table import FeatureTable
 from cortexlearn.errors import InputError, listing, suggest
@@ -37,6 +37,7 @@ class _People:
     kinds: dict[str, str] = field(default_factory=dict)
     exclusions: list[Exclusion] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    faults: dict[str, InputError] = field(default_factory=dict)
     id_column: str = ""
 
 
@@ -56,12 +57,12 @@ def assemble_cohort(settings: DataSettings, *, base: Path, catalogue: Catalogue)
     people = _gather(table, settings, path)
     with reading(path) if path else nullcontext():
         _check_named(table, settings, people)
-    keep = _usable(table, people)
+        keep = _usable(table, people)
     demoted = {name for name in people.kinds.values() if name in table.named("other")}
     features = {**table.features, **{name: Feature(name, "covariate") for name in demoted}}
     frame = table.frame if keep.all() else table.frame[keep]
     return Cohort(
-        replace(table, frame=frame, features=features),
+        replace(table, frame=frame, features=features, faults=people.faults),
         pd.DataFrame({name: values[keep] for name, values in people.columns.items()}, frame.index),
         exclusions=(*table.exclusions, *people.exclusions),
         findings=(*table.findings, *people.findings),
@@ -91,14 +92,15 @@ def _gather(table: FeatureTable, settings: DataSettings, path: Path | None) -> _
     own = table.named("covariate")
     named = filter(None, (match_name(n, table.named("other")) for n in settings.columns.values()))
     people = _People({name: _array(table.frame[name]) for name in [*own, *named]})
+    people.faults |= table.faults
     subjects = table.frame.index.tolist()
     visits = _visits(subjects, people.columns.get(PERSON))
     with reading(path) if path else nullcontext():
         if settings.participants is not None:
             records = read_participants(path or settings.participants)
             left_out = {exclusion.subject for exclusion in table.exclusions}
-            _join(people, subjects, attach(visits, records, settings.id, left_out))
-        _find_kinds(people, settings, subjects)
+            _join(people, subjects, attach(visits, records, settings.id, left_out), path)
+        _find_kinds(people, settings)
     _tie_people(people, visits)
     return people
 
@@ -123,14 +125,16 @@ def _visits(subjects: list[str], stated: Array | None) -> dict[str, str]:
     }
 
 
-def _join(people: _People, subjects: list[str], attached: Attached) -> None:
+def _join(people: _People, subjects: list[str], attached: Attached, path: Path | None) -> None:
     """Add the participants' columns. Where the sources have the same, the participants' hold."""
     people.exclusions += attached.exclusions
     people.findings += attached.findings
     people.id_column = attached.records.names[attached.id_column]
     rows = pd.Index(subjects).get_indexer(attached.subjects)
     added = {}
-    for name, values in attached.columns().items():
+    for name, values, fault in attached.columns():
+        people.faults.pop(name, None)
+        people.faults |= {name: fault.at(path)} if fault else {}
         added[name] = np.full(len(subjects), None if values.dtype == object else np.nan)
         added[name][rows] = values
         if (twin := match_name(name, people.columns)) is not None:
@@ -148,16 +152,16 @@ def _join(people: _People, subjects: list[str], attached: Attached) -> None:
     people.columns = added | people.columns
 
 
-def _find_kinds(people: _People, settings: DataSettings, subjects: list[str]) -> None:
+def _find_kinds(people: _People, settings: DataSettings) -> None:
     """Find the label and the usual covariates, and give each value one spelling."""
     for kind in ("label", "person", "age", "sex", "site"):
         typed = settings.columns.get(kind)
         names = [match_name(typed, people.columns)] if typed else evident(kind, people.columns)
         for name in filter(None, names):
             values = people.columns[name]
-            if kind == "age" and values.dtype == object:
-                values = people.columns[name] = _ages(name, values, subjects)
-            if kind == "age" and values.dtype == object:
+            if kind == "age" and name in people.faults:
+                values = people.columns[name] = _capped_ages(values, people.faults.pop(name))
+            if kind == "age" and values.dtype == object:  # bins, such as `20 to 24`
                 continue
             if kind in ("label", "person", "site") or values.dtype == object:
                 people.columns[name] = _one_spelling(name, kind, _texts(values), people.findings)
@@ -165,19 +169,12 @@ def _find_kinds(people: _People, settings: DataSettings, subjects: list[str]) ->
             break
 
 
-def _ages(name: str, texts: Array, subjects: list[str]) -> Array:
-    """Numbers, unless the column holds bins such as `20 to 24`. BIDS once capped ages at `89+`."""
-    cells = [(text or "").removesuffix("+") for text in texts.tolist()]
-    records = Records.from_frame(pd.DataFrame({name: cells}))
-    values, bad = records.numbers(1)
-    if bad.sum() > np.isfinite(values).sum():
-        return texts
+def _capped_ages(texts: Array, fault: InputError) -> Array:
+    """BIDS once wrote high ages as `89+`. Any other text among ages is the `fault`."""
+    cells = np.array([(text or "").removesuffix("+") for text in texts.tolist()], TEXT)
+    values, bad = to_numbers(cells, ".")
     if bad.any():
-        row = int(bad.argmax())
-        place = f"subject {subjects[row]}, column '{name}'"
-        raise InputError(
-            f"'{texts[row]}' is not a number", "Write one, or leave it empty.", place=place
-        )
+        raise fault
     return values
 
 
@@ -225,17 +222,16 @@ def _check_named(table: FeatureTable, settings: DataSettings, people: _People) -
         if kind not in people.kinds:
             raise InputError(f"the `age` column '{typed}' is not numeric", "Give ages in years.")
     if "label" not in people.kinds:
-        mend = f"Name it with `label` under [data], or `--label`: one of {listing(people.columns, 20)}."
-        if not people.columns:
-            mend = "Give a `participants` file that holds it."
+        mend = f"Name it with `label` or `--label`: one of {listing(people.columns, 20)}."
+        mend = mend if people.columns else "Give a `participants` file that holds it."
         raise InputError("no column evidently holds each subject's group", mend)
 
 
 def _usable(table: FeatureTable, people: _People) -> Array:
     """Which scans have a label and at least one measure. The rest are recorded."""
     label, index = people.kinds["label"], table.frame.index
-    keep = ~index.isin({e.subject for e in people.exclusions if e.reason != "no scan"})
-    measures = table.frame[table.named("region", "other") or table.named("summary", "covariate")]
+    keep: Array = ~index.isin({e.subject for e in people.exclusions if e.reason != "no scan"})
+    measures = table.frame[table.named("region", "other") or list(table.features)]
     for faulty, reason in (
         (pd.isna(people.columns[label]), f"no value of '{label}'"),
         (measures.isna().to_numpy().all(axis=1), "no measures"),

@@ -65,7 +65,7 @@ _ALIASES = {
     alias: atlas
     for atlas, aliases in {
         DK: "aparc dk desikan desikankilliany",
-        DKT: "dkt dktatlas dktatlas40 dktatlasmapped",
+        DKT: "dkt dktatlas dktatlas40 dktatlasmapped aparcmapped",
         DESTRIEUX: "destrieux a2009s",
     }.items()
     for alias in aliases.split()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ from cortexlearn.errors import InputError, listing
 
 @dataclass(frozen=True)
 class Attached:
-    """`records` has a row for each of `subjects`, the scans that were found, and no id column."""
+    """`records` has a row for each of `subjects`, the scans that were found."""
 
     subjects: list[str]
     records: Records
@@ -25,18 +26,16 @@ class Attached:
     exclusions: tuple[Exclusion, ...]
     findings: tuple[Finding, ...]
 
-    def columns(self) -> dict[str, Array]:
-        """Each named column, as numbers or text."""
-        columns: dict[str, Array] = {}
+    def columns(self) -> Iterator[tuple[str, Array, InputError | None]]:
+        """Each column's name and values, and its fault if there is text among its numbers."""
+        first: dict[str, int] = {}
         for j, name in enumerate(self.records.names):
-            if name and j != self.id_column and name != "subject":
-                values = self.records.covariate(j)
-                if name in columns and self.records.text(j) != self.records.text(
-                    self.records.names.index(name)
-                ):
-                    raise InputError(f"two columns are named '{name}'", "Rename or delete one.")
-                columns[name] = values
-        return columns
+            if not name or name == "subject" or j == self.id_column:
+                continue
+            if first.setdefault(name, j) == j:
+                yield name, self.records.covariate(j), self.records.stray_text(j, self.subjects)
+            elif self.records.text(j) != self.records.text(first[name]):
+                raise InputError(f"two columns are named '{name}'", "Rename or delete one.")
 
 
 def attach(

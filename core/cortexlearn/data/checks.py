@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,8 +21,8 @@ from cortexlearn.errors import InputError, listing
 
 _OUTLIER = 10
 """Robust standard deviations from the median."""
-_LABEL_IN_DISGUISE = 50
-"""Groups this many standard deviations apart differ by no biology."""
+_LABEL_IN_DISGUISE = 10
+"""No biology sets groups this many times their own range apart."""
 _MUCH_MISSING = 0.2
 _ROWS_FOR_SCALE = 2000
 
@@ -35,6 +37,20 @@ class _Data:
     groups: dict[str, Bools]
 
 
+class _Span(NamedTuple):
+    """Each column's range within one group, and the share of its `size` rows that have a value."""
+
+    least: Floats
+    most: Floats
+    present: Floats
+    size: int
+
+    @classmethod
+    def of(cls, values: Floats) -> _Span:
+        present = 1 - np.isnan(values).mean(axis=0)
+        return cls(np.fmin.reduce(values), np.fmax.reduce(values), present, len(values))
+
+
 def check_cohort(
     cohort: Cohort, features: Sequence[str], groups: Sequence[str]
 ) -> tuple[Finding, ...]:
@@ -44,10 +60,12 @@ def check_cohort(
     """
     labels = cohort.participants[cohort.label].to_numpy(object)
     rows = np.flatnonzero(cohort.participants[cohort.label].isin(groups))
-    if len(rows) < 2:
+    if len(rows) < 2 or not features:
         return ()
     # A scan is known by all its measures, even if the study uses two of them.
     used = [name for name in dict.fromkeys(features) if name in cohort.table.features]
+    for name in cohort.table.faults.keys() & used:
+        raise cohort.table.faults[name]
     names = list(dict.fromkeys([*used, *cohort.table.named("region", "other")]))
     values = cohort.table.frame[names].to_numpy(float)[rows]
     subjects = cohort.table.frame.index.to_numpy(object)[rows]
@@ -92,46 +110,45 @@ def _check_twins(data: _Data, values: Floats, scores: Array, people: Ints) -> It
     if alike:
         message = (
             f"Likely repeat scans of one person, or twins: {counted(len(alike), 'pair')} of scans "
-            "far more alike than the rest. If so, tie them with `person`, or the scores are too high."
+            "far more alike than the rest. If so, tie them with `person`, or scores are too high."
         )
         subjects = tuple(data.subjects[np.unique(alike)])
         yield Finding("repeats", message, subjects=subjects, detail=named(alike))
 
 
 def _check_leaks(data: _Data, label: str) -> Iterator[Finding]:
-    ranges = {
-        group: (np.fmin.reduce(own), np.fmax.reduce(own), (~np.isnan(own)).sum(axis=0), len(own))
-        for group, rows in data.groups.items()
-        for own in [data.values[rows]]
-    }
-    by_chance = np.log2(len(data.names) + 1) + 10  # fewer subjects split cleanly by luck
+    least, most = np.fmin.reduce(data.values), np.fmax.reduce(data.values)
+    two_valued = ~((data.values > least) & (data.values < most)).any(axis=0) & (most > least)
+    spans = {group: _Span.of(data.values[rows]) for group, rows in data.groups.items()}
     separating = np.zeros(len(data.names), bool)
-    for first, second in combinations(ranges, 2):
-        (low, high, count, size), (low2, high2, count2, size2) = ranges[first], ranges[second]
-        gap = np.maximum(low - high2, low2 - high)
-        apart = (gap > 0) & (2 * np.minimum(count, count2) >= min(by_chance, 16))
-        spread = np.maximum(high - low, high2 - low2) / 4
-        absent = ((count == 0) & (count2 > 0.9 * size2)) | ((count2 == 0) & (count > 0.9 * size))
-        for leaks, how in (
-            (apart & (gap > _LABEL_IN_DISGUISE * spread), "has one value for"),
-            (absent & (min(size, size2) >= 5), "is missing for just one of"),
-        ):
-            if leaks.any():
-                raise InputError(
-                    f"the feature {listing(repr(n) for n in data.names[leaks])} is the label "
-                    f"'{label}' in disguise: it {how} '{first}' "
-                    f"({listing(data.subjects[data.groups[first]], 3)}) and "
-                    f"{'another for ' if 'value' in how else ''}'{second}' "
-                    f"({listing(data.subjects[data.groups[second]], 3)})",
-                    "Mend the sources, or leave it out of [feature_sets].",
-                )
-        separating |= apart
+    for pair in combinations(spans, 2):
+        a, b = spans[pair[0]], spans[pair[1]]
+        # One column in so many splits the two groups cleanly by luck.
+        luck = math.comb(a.size + b.size, min(a.size, b.size, 20))
+        gap = np.maximum(a.least - b.most, b.least - a.most)
+        apart = (gap > 0) & (np.minimum(a.present, b.present) > 0.5)
+        if luck >= 100 * max(two_valued.sum(), 1) and min(a.size, b.size) >= 3:
+            spread = np.maximum(a.most - a.least, b.most - b.least)
+            copies = apart & (gap > _LABEL_IN_DISGUISE * spread)
+            _refuse_leak(data, copies, pair, f"is '{label}' in disguise: its value tells")
+            absent = (a.present * b.present == 0) & (a.present + b.present > 0.9)
+            _refuse_leak(data, absent, pair, f"gives '{label}' away: whether it is missing tells")
+        separating |= apart & (luck >= 1000 * len(data.names))
     if separating.any():
         message = (
             f"Groups do not overlap at all in {listing(data.names[separating])}. Make sure that "
             "this is anatomy, and was not derived from the label or processed apart."
         )
         yield Finding("separation", message)
+
+
+def _refuse_leak(data: _Data, leaks: Bools, pair: tuple[str, str], how: str) -> None:
+    if leaks.any():
+        first, second = (f"'{g}' ({listing(data.subjects[data.groups[g]], 3)})" for g in pair)
+        raise InputError(
+            f"the feature {listing(map(repr, data.names[leaks]))} {how} {first} from {second}",
+            "Mend the sources, or name the features to use in [feature_sets].",
+        )
 
 
 def _check_missing(data: _Data) -> Iterator[Finding]:

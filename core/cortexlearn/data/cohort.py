@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from cortexlearn.data.anatomy import describe_column
 from cortexlearn.data.findings import Exclusion as Exclusion
 from cortexlearn.data.findings import Finding as Finding
+from cortexlearn.data.names import match_name
 from cortexlearn.data.table import FeatureTable
+from cortexlearn.errors import InputError, suggest
 
 
 @dataclass(frozen=True)
@@ -28,3 +31,13 @@ class Cohort:
     site: str | None = None
     exclusions: tuple[Exclusion, ...] = ()
     findings: tuple[Finding, ...] = ()
+
+    def column(self, typed: str) -> str:
+        """The column of the participants or the table that a study names. Raises `InputError`."""
+        names = [*self.participants, *self.table.features]
+        name = match_name(typed, names) or match_name(describe_column(typed).name, names)
+        if name is None:
+            raise InputError(f"there is no column '{typed}'", suggest(typed, names))
+        if name in self.table.faults and name not in (self.label, self.person, self.age, self.site):
+            raise self.table.faults[name]
+        return name

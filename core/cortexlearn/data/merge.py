@@ -47,6 +47,7 @@ def merge_tables(tables: Named) -> FeatureTable:
         tuple(dict.fromkeys(exclusion for table in parts for exclusion in table.exclusions)),
         tuple(dict.fromkeys(finding for table in parts for finding in table.findings)),
         id_columns=tuple(dict.fromkeys(name for table in parts for name in table.id_columns)),
+        faults={name: fault for table in parts for name, fault in table.faults.items()},
     )
 
 

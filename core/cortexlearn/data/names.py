@@ -18,7 +18,7 @@ EVIDENT = {
         "diag status target outcome y",
         "person": "person fsidbase personid",
         "session": "sessionid session ses visit viscode eventname timepoint",
-        "age": "age ageatscan ageyears ageyrs agey ageinyears scanage ageatmri interviewage",
+        "age": "age ageatscan ageyears ageyrs ageinyears ageinyrs scanage ageatmri interviewage",
         "sex": "sex gender ptgender sexmf mf biologicalsex",
         "site": "site siteid sitename centre center scansite scanner",
     }.items()

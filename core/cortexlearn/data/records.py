@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,7 @@ class Records:
         check_shape(*frame.shape)
         if frame.empty:
             raise InputError("the table is empty", "Give one row a subject.")
-        floats = np.array([dtype == np.float64 for dtype in frame.dtypes])
+        floats = frame.dtypes.to_numpy() == np.dtype(float)
         block = iter(frame.iloc[:, floats].to_numpy().T)
         columns = [
             next(block) if is_float else _cells(frame.iloc[:, j])
@@ -126,7 +127,8 @@ class Records:
     def covariate(self, column: int) -> Array:
         """A column as numbers if it is that throughout, and else as text, such as `007`."""
         values, bad = self.numbers(column)
-        texts = self.text(column)
+        is_text = self.columns[column].dtype.kind == "T" or np.abs(values).max() > 2**53
+        texts = self.text(column) if is_text or bad.any() else []
         distinct = {text for text in texts if text}
         if (
             bad.any()
@@ -135,6 +137,16 @@ class Records:
         ):
             return np.array(texts, object)
         return np.where(np.isin(values, MISSING_NUMBERS), np.nan, values)
+
+    def stray_text(self, column: int, subjects: list[str]) -> InputError | None:
+        """The error for a column that is mostly numbers, but not throughout."""
+        values, bad = self.numbers(column)
+        if not bad.any():
+            return None
+        unclear = sum(is_ambiguous(as_text(cell)) for cell in self.columns[column][bad][:100])
+        if bad.sum() <= np.isfinite(values).sum() or unclear * 2 > min(bad.sum(), 100):
+            return self.not_a_number(column, bad, subjects)
+        return None
 
     def not_a_number(self, column: int, bad: Bools, subjects: list[str]) -> InputError:
         """The error for the first cell of `bad`."""
@@ -182,14 +194,11 @@ def _header_row(sheet: Sheet) -> int:
             "the file does not hold a table of two or more columns",
             "Separate the columns with commas, semicolons or tabs.",
         )
-    rows = np.flatnonzero(~is_comment & (filled >= 2) & (filled * 2 > widest))[:5]
-    with_id = (row for row in rows if evident("id", top[row, :50].tolist()))
-    return int(
-        next(
-            with_id,
-            next(row for row in [*rows, rows[0]] if filled[row] >= widest - 1 or row == rows[-1]),
-        )
-    )
+    # A title may have a few cells, and a header may have blank ones.
+    rows = np.flatnonzero(~is_comment & (filled >= 2) & (filled * 2 >= widest)).tolist()
+    with_id = (row for row in rows[:5] if evident("id", top[row, :50].tolist()))
+    nearly_full = (row for row in rows if filled[row] >= 0.8 * widest - 1)
+    return int(next(chain(with_id, nearly_full)))
 
 
 def _without_notes(sheet: Sheet) -> Sheet:

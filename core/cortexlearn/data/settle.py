@@ -14,7 +14,6 @@ from cortexlearn.data.findings import Exclusion, Finding, counted
 from cortexlearn.data.ids import select_ids
 from cortexlearn.data.merge import Named
 from cortexlearn.data.table import FeatureTable
-from cortexlearn.data.tabulate import has_anatomy
 from cortexlearn.errors import InputError, listing, suggest
 
 EXCLUDED = "named in `exclude`"
@@ -46,6 +45,9 @@ def cortical_atlases(table: FeatureTable) -> list[str]:
 def settle(table: FeatureTable, exclude: Collection[str]) -> FeatureTable:
     """Apply `exclude`, and decide which columns are features and which zeros are absent values."""
     table = _null_absent_indices(_demote_unknown(_exclude(table, exclude)))
+    for name in table.named("other"):
+        if name in table.faults:
+            raise table.faults[name]
     if table.frame.empty:
         raise InputError(
             "the sources hold no scans with measures", "Check `sources` and `exclude`."
@@ -80,7 +82,7 @@ def _exclude(table: FeatureTable, exclude: Collection[str]) -> FeatureTable:
 
 def _demote_unknown(table: FeatureTable) -> FeatureTable:
     """Beside brain measures, a number of unknown meaning is likely a clinical score."""
-    if not has_anatomy(table.features.values()):
+    if not table.has_anatomy:
         return table
     unknown = [name for name in table.named("other") if table.features[name].measure is None]
     demoted = [n for n in unknown if not looks_like_brain(n) or _is_flag(table, n)]
@@ -97,7 +99,11 @@ def _demote_unknown(table: FeatureTable) -> FeatureTable:
 
 def _is_flag(table: FeatureTable, name: str) -> bool:
     values = table.frame[name].to_numpy()
-    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+    return (
+        values.dtype.kind == "f"
+        and np.any(values == 1).item()
+        and bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+    )
 
 
 def _null_absent_indices(table: FeatureTable) -> FeatureTable:

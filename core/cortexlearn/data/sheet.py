@@ -6,7 +6,6 @@ import csv
 import io
 import unicodedata
 import zipfile
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -81,23 +80,18 @@ def read_sheet(path: Path) -> Sheet:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """The one that splits most lines into the same number of cells."""
-    content = (line.strip(" \n") for line in lines if line.strip() and line[0] != "#")
+    """The first that splits most lines: commas and spaces, which also occur in cells, come last."""
+    content = (line.strip(" \n") for line in lines if line.strip() and not line.startswith("# "))
     sample = [line[:100_000] for line in islice(content, _LINES_SAMPLED)]
-
-    def share_split(delimiter: str) -> float:
-        rows = (next(csv.reader([line], delimiter=delimiter)) for line in sample)
-        return sum(len(row) > 1 for row in rows) / max(len(sample), 1)
-
-    # A tab or semicolon on most lines is no accident; commas and spaces also occur inside cells.
-    shares = {delimiter: share_split(delimiter) for delimiter in _DELIMITERS}
-    if shares[","] and not any("," in line for line in sample[:1]) and shares[" "] == 1:
-        counts = Counter(len(line.split()) for line in sample)
-        if len(counts) == 1 and max(shares["\t"], shares[";"]) < 0.5:
-            return " "
-    return next(
-        (d for d, share in shares.items() if share >= 0.5), max(shares, key=shares.__getitem__)
-    )
+    splits = {
+        delimiter: [len(next(csv.reader([line], delimiter=delimiter))) > 1 for line in sample]
+        for delimiter in _DELIMITERS
+    }
+    spaced = all(splits[" "]) and len({len(line.split()) for line in sample}) == 1
+    if spaced and not splits[","][0]:
+        del splits[","]  # the header has none, so they are decimal commas
+    most = (delimiter for delimiter in splits if 2 * sum(splits[delimiter]) >= len(sample))
+    return next(most, max(splits, key=lambda delimiter: sum(splits[delimiter])))
 
 
 def _split(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -20,7 +20,7 @@ from cortexlearn.data.records import Records
 from cortexlearn.data.settings import Source
 from cortexlearn.data.settle import keep_atlas, settle
 from cortexlearn.data.table import FeatureTable
-from cortexlearn.data.tabulate import has_anatomy, tabulate
+from cortexlearn.data.tabulate import tabulate
 from cortexlearn.errors import ComponentError, InputError, listing, suggest
 from cortexlearn.plugin.catalogue import Catalogue, Entry
 from cortexlearn.plugin.components import resolve
@@ -161,6 +161,7 @@ def _load(
                 f"got {type(loaded).__name__}."
             )
         table = _as_table(loaded, context)
+        table = replace(table, faults={name: f.at(path) for name, f in table.faults.items()})
         if path.is_file():
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -180,7 +181,7 @@ def _without_strays(
     """Drop the files that a folder or glob covered but that are about none of the scans."""
     if not swept_up:
         return tables
-    scans = {s for _, t in tables if has_anatomy(t.features.values()) for s in t.frame.index}
+    scans = {s for _, t in tables if t.has_anatomy for s in t.frame.index}
     strays = [
         name
         for name, table in tables

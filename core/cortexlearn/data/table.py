@@ -30,6 +30,7 @@ class FeatureTable:
     `sources` maps the name of each source, without its folder, to its SHA-256.
     `exclusions` and `findings` tell what reading left out and noticed, and are stored too.
     `loaders` read the sources, and `id_columns` are the columns that held the ids there.
+    `faults` holds, for a column of numbers with some text in it, the error to raise if it is used.
     """
 
     frame: pd.DataFrame
@@ -39,10 +40,16 @@ class FeatureTable:
     findings: tuple[Finding, ...] = ()
     loaders: tuple[Entry[Any], ...] = ()
     id_columns: tuple[str, ...] = ()
+    faults: Mapping[str, InputError] = field(default_factory=dict)
 
     def named(self, *roles: str) -> list[str]:
         """The columns that have one of these roles."""
         return [name for name, feature in self.features.items() if feature.role in roles]
+
+    @property
+    def has_anatomy(self) -> bool:
+        """Whether it holds regional measures. A lone `CSF` could be a laboratory value."""
+        return any(f.role == "region" and f.hemisphere for f in self.features.values())
 
     def write(self, path: Path) -> None:
         """Store the table as Parquet."""

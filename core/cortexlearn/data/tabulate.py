@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cortexlearn.arrays import Array, Bools, Floats
-from cortexlearn.data.anatomy import cannot_be_zero, describe_column, looks_like_brain
+from cortexlearn.arrays import Array, Floats
+from cortexlearn.data.anatomy import VERSION, cannot_be_zero, describe_column
 from cortexlearn.data.atlases import DK, REGIONS, infer_atlas
 from cortexlearn.data.cells import MISSING_NUMBERS
 from cortexlearn.data.feature import Feature
@@ -20,6 +20,8 @@ from cortexlearn.data.names import evident, match_name, plain
 from cortexlearn.data.records import Records
 from cortexlearn.data.table import FeatureTable
 from cortexlearn.errors import InputError, listing, suggest
+
+_Columns = dict[str, tuple[Feature, Array]]
 
 
 def tabulate(
@@ -39,22 +41,17 @@ def tabulate(
     subjects, people = _subjects(records, id_column)
     others = [j for j, name in enumerate(records.names) if name and j != id_column]
     described = _describe([records.names[j] for j in others], atlas, covariates, features or {})
-    anatomical = has_anatomy(described)
-    layers: list[dict[str, tuple[Feature, Array]]] = [{}]
+    layers: list[_Columns] = [{}]
+    faults: dict[str, InputError] = {}
     for column, feature in zip(others, described, strict=True):
-        feature, values = _convert(records, column, feature, subjects, anatomical)
-        if all(feature.name in layer for layer in layers):  # such as the two names of the thalamus
+        name = feature.name
+        if name in layers[-1]:  # such as the two names of the thalamus, which then merge
             layers.append({})
-        next(layer for layer in layers if feature.name not in layer)[feature.name] = feature, values
+        layers[-1][name] = _convert(records, column, feature, subjects, faults)
     if people:
         layers[0].setdefault(PERSON, (Feature(PERSON, "covariate"), np.array(people, object)))
-    tables = [("another column of that name", _table(subjects, layer)) for layer in layers]
-    return replace(merge_tables(tables), id_columns=(records.names[id_column],))
-
-
-def has_anatomy(features: Collection[Feature]) -> bool:
-    """Whether these are FreeSurfer's measures. A lone `CSF` could be a laboratory value."""
-    return any(feature.role == "region" and feature.hemisphere for feature in features)
+    tables = [(f"column {n} of that name", _table(subjects, c)) for n, c in enumerate(layers, 1)]
+    return replace(merge_tables(tables), id_columns=(records.names[id_column],), faults=faults)
 
 
 def find_id_column(records: Records, id: str | None) -> int:
@@ -130,29 +127,35 @@ def _describe(
 
 
 def _convert(
-    records: Records, column: int, feature: Feature, subjects: list[str], anatomical: bool
+    records: Records,
+    column: int,
+    feature: Feature,
+    subjects: list[str],
+    faults: dict[str, InputError],
 ) -> tuple[Feature, Array]:
-    if feature.role == "quality" and "version" in feature.name:
+    """A column's values. Text in a column of unknown meaning is noted in `faults`, since only the
+    other sources can tell whether it is a feature."""
+    if feature.name == VERSION:
         return feature, np.array(records.text(column), object)
-    if feature.role in ("covariate", "quality"):
-        return feature, records.covariate(column)
     values, bad = records.numbers(column)
-    if feature.role == "other" and _is_no_measure(feature.name, values, bad, anatomical):
-        return Feature(feature.name, "covariate"), records.covariate(column)
-    if bad.any():
-        raise records.not_a_number(column, bad, subjects)
-    return feature, values
+    if feature.role in ("region", "summary") or feature.measure:
+        if np.count_nonzero(bad):
+            raise records.not_a_number(column, bad, subjects)
+        return feature, values
+    if feature.role == "other" and not np.count_nonzero(bad) and not _counts_rows(values):
+        return feature, values
+    if fault := records.stray_text(column, subjects):
+        faults[feature.name] = fault
+    elif feature.role == "other":
+        feature = Feature(feature.name, "covariate")
+    return feature, records.covariate(column)
 
 
-def _is_no_measure(name: str, values: Floats, bad: Bools, anatomical: bool) -> bool:
-    """Whether a column of unknown meaning is text, or counts the rows."""
-    if bad.any():
-        mostly_text = bad.sum() > np.isfinite(values).sum()
-        return bool(mostly_text) or (anatomical and not looks_like_brain(name))
+def _counts_rows(values: Floats) -> bool:
     return len(values) > 5 and values[1] - values[0] == 1 and bool((np.diff(values) == 1).all())
 
 
-def _table(subjects: list[str], columns: dict[str, tuple[Feature, Array]]) -> FeatureTable:
+def _table(subjects: list[str], columns: _Columns) -> FeatureTable:
     numeric = {name: pair for name, pair in columns.items() if pair[1].dtype != object}
     matrix = np.array([values for _, values in numeric.values()]).reshape(-1, len(subjects))
     matrix[np.isin(matrix, MISSING_NUMBERS)] = np.nan

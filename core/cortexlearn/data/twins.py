@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from cortexlearn.arrays import Array, Floats, Ints
+from cortexlearn.arrays import Array, Bools, Floats, Ints
 
 Pair = tuple[int, int]
 
@@ -12,10 +12,10 @@ _EXACT_SEARCH_ROWS = 2000
 _SKETCH_COLUMNS = 48
 _BLOCK_CELLS = 2**22
 _STRANGERS = 64
-_SAME_PERSON = 0.5
+_SAME_PERSON = 0.55
 """Two scans of one person are closer than this share of the distance to near strangers."""
 _FEATURES_TO_TELL_A_PERSON = 30
-_SURELY_DIFFERENT = 0.6
+_EDITED_CELLS = 0.02
 
 
 def find_twins(values: Floats, scores: Array, people: Ints) -> tuple[list[Pair], list[Pair]]:
@@ -23,20 +23,22 @@ def find_twins(values: Floats, scores: Array, people: Ints) -> tuple[list[Pair],
 
     `scores` are the `values` standardised, with 0 for missing.
     """
-    nearest = _nearest(scores)
-    pairs = np.unique(np.sort(np.column_stack([np.arange(len(scores)), nearest]), axis=1), axis=0)
+    rows = np.arange(len(scores))
+    pairs = np.unique(np.sort(np.column_stack([rows, _nearest(scores)]), axis=1), axis=0)
     pairs = pairs[people[pairs[:, 0]] != people[pairs[:, 1]]]
-    shared = ~np.isnan(values[pairs[:, 0]] + values[pairs[:, 1]])
-    gaps = (scores[pairs[:, 0]] - scores[pairs[:, 1]]) * shared
-    counts = shared.sum(axis=1)
-    distances = np.sqrt(np.einsum("ij,ij->i", gaps, gaps) / np.maximum(counts, 1))
-    close = distances < _SURELY_DIFFERENT
-    pairs, distances, counts = pairs[close], distances[close], counts[close]
     if not len(pairs):
         return [], []
-    same = _same_scan(values, pairs)
-    usual = _distance_to_strangers(scores, pairs[:, 0])
-    alike = ~same & (distances < _SAME_PERSON * usual) & (counts >= _FEATURES_TO_TELL_A_PERSON)
+    first, second = pairs.T
+    present = ~np.isnan(values)
+    shared = present[first] & present[second]
+    gaps = (scores[first] - scores[second]) * shared
+    counts = shared.sum(axis=1)
+    distances = np.sqrt(np.einsum("ij,ij->i", gaps, gaps) / np.maximum(counts, 1))
+    usual = _distance_to_strangers(scores, first)
+    same = _same_scan(values, pairs, crowded=usual < 0.4)
+    # Two failed scans are far from everyone, and that makes them no nearer to each other.
+    limit = _SAME_PERSON * np.minimum(usual, np.median(usual))
+    alike = ~same & (distances < limit) & (counts >= _FEATURES_TO_TELL_A_PERSON)
     return [(a, b) for a, b in pairs[same].tolist()], [(a, b) for a, b in pairs[alike].tolist()]
 
 
@@ -67,20 +69,36 @@ def _distance_to_strangers(scores: Array, rows: Ints) -> Array:
     return distances
 
 
-def _same_scan(values: Floats, pairs: Ints) -> Array:
-    """Which pairs agree up to rounding, in more values than chance could explain."""
-    first, second = values[pairs[:, 0]], values[pairs[:, 1]]
-    slack = np.maximum(_last_digit(first), _last_digit(second)) * 0.5001
-    slack = np.maximum(slack, 1e-6 * np.abs(first))  # single precision
-    # Three significant digits of a large number end in zeros that are not its own.
-    slack = np.where(
-        (first % 10 == 0) | (second % 10 == 0), np.maximum(slack, 5e-3 * np.abs(first)), slack
-    )
-    same: Array = ~(np.abs(first - second) > slack).any(axis=1)
+def _same_scan(values: Floats, pairs: Ints, crowded: Bools) -> Bools:
+    """Which pairs agree up to rounding, in more values than chance could explain.
+
+    Where strangers are `crowded` together the columns move as one, so only rare values count.
+    """
+    glance = values[:, :: max(values.shape[1] // 12, 1)]
+    same: Bools = np.asarray(_differ(*glance[pairs.T]).mean(axis=1) < 0.5)
     if same.any():
-        needed = 2 * np.log10(len(values)) + 5
-        same[same] = _surprise(values, first[same] + 0 * second[same], slack[same]) > needed
+        first, second = values[pairs[same].T]
+        differ = _differ(first, second)
+        agreed = np.where(differ | np.isnan(second), np.nan, first)
+        surprise = _surprise(
+            values, agreed, _slack(first, second), np.where(crowded[same], 0.01, 0.4)
+        )
+        needed = 2 * np.log10(len(values)) + 5  # one cohort in 100,000 has such a pair by chance
+        same[same] = (differ.mean(axis=1) <= _EDITED_CELLS) & (surprise > needed)
     return same
+
+
+def _differ(first: Floats, second: Floats) -> Bools:
+    return np.abs(first - second) > _slack(first, second)
+
+
+def _slack(first: Floats, second: Floats) -> Floats:
+    """How far rounding alone can set two values apart."""
+    # A large number kept to three significant digits ends in zeros that are not its own.
+    relative = np.where((first % 10 == 0) | (second % 10 == 0), 5e-3, 1e-6)
+    decimals = np.maximum(_last_digit(first), _last_digit(second)) * 0.5001
+    slack: Floats = np.maximum(decimals, relative * np.abs(first))
+    return slack
 
 
 def _last_digit(values: Floats) -> Floats:
@@ -91,10 +109,11 @@ def _last_digit(values: Floats) -> Floats:
     return units
 
 
-def _surprise(values: Floats, agreed: Floats, slack: Floats) -> Floats:
+def _surprise(values: Floats, agreed: Floats, slack: Floats, common: Floats) -> Floats:
     """Minus the log10 of the chance that a stranger agrees as well with each row of `agreed`."""
     total = np.zeros(len(agreed))
-    for column in np.unique(values.T, axis=0, return_index=True)[1]:  # a copied column counts once
+    distinct = {hash(column.tobytes()): j for j, column in enumerate(values.T)}
+    for column in distinct.values():  # a copied column counts once
         ordered = np.sort(values[:, column])
         ordered = ordered[~np.isnan(ordered)]
         if len(ordered) < 2 or ordered[0] == ordered[-1]:
@@ -102,6 +121,5 @@ def _surprise(values: Floats, agreed: Floats, slack: Floats) -> Floats:
         value, margin = agreed[:, column], slack[:, column]
         within = np.searchsorted(ordered, value + margin) - np.searchsorted(ordered, value - margin)
         chance = np.maximum((within - 2) / len(ordered), margin / ordered.std())
-        # Common values say little, and less still where columns go together.
-        total -= np.log10(np.where((chance < 0.35) & ~np.isnan(value), chance, 1))
+        total -= np.log10(np.where((chance < common) & ~np.isnan(value), chance, 1))
     return total

@@ -27,7 +27,7 @@ _DK, _DKT = "aparc", "aparc.DKTatlas"
 
 @dataclass(frozen=True)
 class Scan:
-    """A subject's folder. `stats` is where its stats `files` are, as text because that is faster."""
+    """A subject's folder. `stats` holds its `files`, and is text because a Path is slower."""
 
     name: str
     stats: str
@@ -109,7 +109,7 @@ def choose_atlas(scans: list[Scan], asked: str | None) -> tuple[str | None, list
                 return name, stems[name]
     raise InputError(
         f"no subject has the stats files of the atlas '{asked or _DK}'",
-        f"Name one that they have with `--atlas`, or `atlas` under [data]: {listing(stems) or 'none'}.",
+        f"Name another with `--atlas`, or `atlas` under [data]: {listing(stems) or 'none'}.",
     )
 
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import math
 import re
+from functools import lru_cache
 from typing import NamedTuple
+
+from cortexlearn import atlas_name, describe_column
 
 _MEASURES = {
     b"ThickAvg": "thickness",
@@ -22,6 +25,12 @@ _TOTAL = re.compile(rb"\n# Measure [^,\n]*, *([^, \n]+)[^\n]*, *([^,\n]*),[^,\n]
 _ROW_COUNT = re.compile(rb"\n# NRows +(\d+)")
 _VERSION = re.compile(rb"\n# cvs_version +([^\r\n]*)")
 _FUSED = re.compile(rb"^(\S{40,}?)(\d{5})(?=\s)", re.MULTILINE)
+_ANNOTATION = re.compile(rb"\n# AnnotationFile (?:\S*/)?([lr]h\.\S+)\.annot")
+_LAST_PARCEL = {
+    "aparc": b"insula",
+    "aparc.DKTatlas": b"insula",
+    "aparc.a2009s": b"S_temporal_transverse",
+}
 
 
 class Damaged(Exception):
@@ -63,13 +72,55 @@ def parse_stats(content: bytes) -> Stats:
         stats.values.extend(map(float, texts))
     except ValueError:
         raise Damaged(_not_a_number(stats, texts, len(stats.values))) from None
-    if math.inf in stats.values:
-        raise Damaged(_not_a_number(stats, texts, stats.values.index(math.inf)))
+    if not math.isfinite(sum(stats.values)):
+        for place in (place for place, value in enumerate(stats.values) if math.isinf(value)):
+            raise Damaged(_not_a_number(stats, texts, place))
     return stats
 
 
+def check_kind(stats: Stats, content: bytes, part: str, atlas: str | None) -> None:
+    """Refuse a file that was renamed from another hemisphere, atlas or kind of table."""
+    if (part == "aseg") != (stats.measures == ("subcortical",)):
+        raise Damaged("holds another kind of table")
+    if part != "aseg" and (found := _ANNOTATION.search(content)):
+        hemisphere, own = _annotation(found[1])
+        if hemisphere != part or (own != atlas and own in _LAST_PARCEL and atlas in _LAST_PARCEL):
+            raise Damaged(f"was computed from {hemisphere}.{own}.annot")
+    if part != "aseg" and atlas in _LAST_PARCEL and (stray := _stray_parcel(stats.regions)):
+        raise Damaged(f"has '{stray[:30]}', which is no parcel of its atlas")
+
+
+@lru_cache(maxsize=64)
+def _annotation(name: bytes) -> tuple[str, str]:
+    hemisphere, _, stem = name.decode(errors="replace").partition(".")
+    return hemisphere, atlas_name(stem)
+
+
+@lru_cache(maxsize=64)
+def _stray_parcel(regions: tuple[bytes, ...]) -> str | None:
+    features = (describe_column(f"lh_{name.decode(errors='replace')}_area") for name in regions)
+    return next((f.region for f in features if f.role == "region" and not f.atlas), None)
+
+
+def ends_early(
+    regions: tuple[bytes, ...], atlas: str | None, others: list[tuple[bytes, ...]]
+) -> bool:
+    """Whether the parcels stop before the atlas's last, or before those of `others` do."""
+    if atlas in _LAST_PARCEL:
+        return _LAST_PARCEL[atlas] not in regions
+    return any(len(other) > len(regions) and other[: len(regions)] == regions for other in others)
+
+
+def lacks_area(stats: Stats) -> bool:
+    """Whether the parcels fall short of the header's total area, as they do if rows were lost."""
+    count = len(stats.regions)
+    totals = dict(zip(stats.totals, stats.values[count * len(stats.measures) :], strict=True))
+    total = totals.get(b"WhiteSurfArea", totals.get(b"PialSurfArea", math.inf))
+    return total - sum(stats.values[stats.measures.index("area") * count :][:count]) > count
+
+
 def release(content: bytes) -> str | None:
-    """The FreeSurfer release that wrote a file. Before 7, headers give only a source file's date."""
+    """The FreeSurfer release that wrote a file. Before 7, headers give only a date."""
     found = _VERSION.search(content, 0, 1000)
     stamp = found[1].decode("ascii", "replace").strip() if found else ""
     if dated := re.search(r" (\d{4})/\d\d/\d\d ", stamp):

@@ -23,7 +23,15 @@ from cortexlearn import (
     select_ids,
 )
 from cortexlearn_plugins.loaders.layout import Layout, Scan, choose_atlas, subjects_dir, survey
-from cortexlearn_plugins.loaders.stats_file import Damaged, Stats, parse_stats, release
+from cortexlearn_plugins.loaders.stats_file import (
+    Damaged,
+    Stats,
+    check_kind,
+    ends_early,
+    lacks_area,
+    parse_stats,
+    release,
+)
 
 _MAX_STATS_BYTES = 16 * 2**20
 _HEMISPHERE_TOTALS = {"MeanThickness": "thickness", "WhiteSurfArea": "area", "PialSurfArea": "area"}
@@ -44,7 +52,7 @@ class _Read:
 
 
 def is_folder(path: Path) -> bool:
-    """Whether this is a folder of FreeSurfer's, or a lone stats file, to say what to name instead."""
+    """Whether this is a folder of FreeSurfer's, or a lone stats file, which gets advice."""
     return path.suffix == ".stats" if path.is_file() else subjects_dir(path) is not None
 
 
@@ -60,7 +68,8 @@ def load_folder(path: Path, atlas: str | None = None, exclude: Sequence[str] = (
     excluded = {name for names in selected.values() for name in names}
     scans = [scan for scan in layout.scans if scan.name not in excluded]
     chosen, stems = choose_atlas(scans, atlas) if scans else (atlas, [])
-    read = _read(scans, stems)
+    read = _read(scans, chosen, stems)
+    _find_cut_files(read, chosen, stems)
     _refuse_faults(scans, read.faults)
     frame, features = _frame(scans, read, chosen)
     if layout.people:
@@ -75,7 +84,7 @@ def load_folder(path: Path, atlas: str | None = None, exclude: Sequence[str] = (
     )
 
 
-def _read(scans: list[Scan], stems: list[str]) -> _Read:
+def _read(scans: list[Scan], atlas: str | None, stems: list[str]) -> _Read:
     read = _Read()
     segmented = not stems or any(scan.segmentation() for scan in scans)
     for row, scan in enumerate(scans):
@@ -89,7 +98,7 @@ def _read(scans: list[Scan], stems: list[str]) -> _Read:
             try:
                 content = _content(scan, name)
                 stats = parse_stats(content)
-                _check_whole(part, stats)
+                check_kind(stats, content, part, atlas)
             except Damaged as fault:
                 usual = "aseg.stats" if part == "aseg" else f"{part}.{stems[0]}.stats"
                 read.faults[row].append(f"{name or usual} {fault}")
@@ -100,6 +109,19 @@ def _read(scans: list[Scan], stems: list[str]) -> _Read:
             if row not in read.versions:
                 read.versions[row] = _version(scan, content)
     return read
+
+
+def _find_cut_files(read: _Read, atlas: str | None, stems: list[str]) -> None:
+    """A cortical file has no row count, so one cut after a row shows only in its parcels."""
+    cortical = [shape for shape in read.rows if shape[0] != "aseg"]
+    for shape in cortical:
+        part, regions, measures, totals = shape
+        others = [other[1] for other in cortical if other[0] == part]
+        if ends_early(regions, atlas, others):
+            for row, values in read.rows[shape].items():
+                if lacks_area(Stats(regions, measures, totals, np.frombuffer(values).tolist())):
+                    last = regions[-1].decode(errors="replace")
+                    read.faults[row].append(f"{part}.{stems[0]}.stats is truncated after {last}")
 
 
 def _content(scan: Scan, name: str | None) -> bytes:
@@ -115,11 +137,6 @@ def _content(scan: Scan, name: str | None) -> bytes:
     if len(content) > _MAX_STATS_BYTES:
         raise Damaged(f"is past the limit of {_MAX_STATS_BYTES // 2**20} MiB")
     return content
-
-
-def _check_whole(part: str, stats: Stats) -> None:
-    if (part == "aseg") != (stats.measures == ("subcortical",)):
-        raise Damaged("holds another kind of table")
 
 
 def _version(scan: Scan, content: bytes) -> str | None:

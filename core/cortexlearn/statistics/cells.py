@@ -79,6 +79,16 @@ class HeldOut:
         return int(np.count_nonzero(np.bincount(self.repeat)))
 
     @cached_property
+    def splits(self) -> Ints:
+        """Each row's outer split, numbered from 0 through all repeats."""
+        return split_numbers(self.repeat, self.fold)
+
+    @property
+    def n_folds(self) -> float:
+        """The number of splits in a repeat."""
+        return int(self.splits.max() + 1) / self.n_repeats
+
+    @cached_property
     def complete(self) -> bool:
         """Whether every class is present."""
         return bool(np.bincount(self.y, minlength=self.n_classes).all())
@@ -101,6 +111,12 @@ class HeldOut:
             name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)
         }
         return replace(self, **arrays)
+
+
+def split_numbers(repeat: Ints, fold: Ints) -> Ints:
+    """A number from 0 for each pair of repeat and fold, in their order."""
+    pair = repeat * (fold.max() + 1) + fold
+    return np.asarray(np.cumsum(np.bincount(pair) > 0)[pair] - 1)
 
 
 def codes(values: pd.Series, names: Sequence[str] | pd.Index) -> Ints:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from cortexlearn.arrays import Floats
 from cortexlearn.metrics import Metric, midranks
 from cortexlearn.record.model import AUTO, PIPELINE, Record
 from cortexlearn.statistics.cells import Columns, HeldOut, Key, stack
+from cortexlearn.statistics.intervals import MANY_FOLDS, chance_level, variance_inflation
 from cortexlearn.statistics.significance import holm, t_margin, t_p_value
 from cortexlearn.statistics.summary import study_metric
 
@@ -21,8 +22,7 @@ def fold_scores(held: HeldOut, metric: Metric) -> Floats:
     It is the cell's score plus the influence of the fold's subjects on it. That is the plain score
     of equal, stratified folds, and is also defined for a fold of one subject.
     """
-    _, split = np.unique(held.repeat * (held.fold.max() + 1) + held.fold, return_inverse=True)
-    n_splits = split.max() + 1
+    split, n_splits = held.splits, held.splits.max() + 1
     if metric == "auc":
         credit = np.zeros(len(held.y))
         for rows in held.blocks:
@@ -65,15 +65,14 @@ def comparisons(record: Record, cells: Mapping[Key, HeldOut]) -> pd.DataFrame:
 def compare_cells(rivals: Mapping[Key, HeldOut], metric: Metric) -> Columns:
     """Every pair of cells that share their folds, the better of each as `a`."""
     scores = np.array([fold_scores(held, metric) for held in rivals.values()])
-    best_first = np.argsort(-scores.mean(axis=1), kind="stable")
+    means, df = scores.mean(axis=1), scores.shape[1] - 1
+    best_first = np.argsort(-means, kind="stable")
     a, b = (best_first[side] for side in np.triu_indices(len(scores), 1))
-    held, n_splits = next(iter(rivals.values())), scores.shape[1]
-    test_to_training = 1 / (n_splits / held.n_repeats - 1)
-    means, covariance = scores.mean(axis=1), np.cov(scores)
-    variance = np.maximum(covariance[a, a] + covariance[b, b] - 2 * covariance[a, b], 0)
-    # A few folds can agree exactly by luck, but no difference is known to within one subject.
-    error = np.maximum(np.sqrt(variance * (1 / n_splits + test_to_training)), 1 / held.n_subjects)
-    difference, df = means[a] - means[b], n_splits - 1
+    error = _errors(list(rivals.values()), scores)[a, b]
+    difference = tested = means[a] - means[b]
+    if (held := next(iter(rivals.values()))).n_folds > MANY_FOLDS:
+        # Leave-one-out can fall far below chance, and beating such a score proves nothing.
+        tested = np.maximum(means[a] - np.maximum(means[b], chance_level(held, metric)), 0)
     names = {name: np.array([getattr(key, name) for key in rivals], object) for name in PIPELINE}
     return {
         **{f"{name}_a": values[a] for name, values in names.items()},
@@ -82,12 +81,25 @@ def compare_cells(rivals: Mapping[Key, HeldOut], metric: Metric) -> Columns:
         "score_a": means[a],
         "score_b": means[b],
         "difference": difference,
-        "difference_low": difference - t_margin(error, df),
+        "difference_low": tested - t_margin(error, df),
         "difference_high": difference + t_margin(error, df),
-        "t": difference / error,
+        "t": tested / error,
         "df": df,
-        "p_value": t_p_value(difference / error, df),
+        "p_value": t_p_value(tested / error, df),
     }
+
+
+def _errors(cells: Sequence[HeldOut], scores: Floats) -> Floats:
+    """The standard error of the difference between each two rows of fold scores."""
+    covariance, n_folds = np.cov(scores), cells[0].n_folds
+    variance = np.maximum(np.diag(covariance) + np.diag(covariance)[:, None] - 2 * covariance, 0)
+    inflation = np.array([variance_inflation(held) for held in cells])
+    # Nadeau and Bengio's factor alone rejects too often with repeated or many folds.
+    factor = np.maximum(
+        1 / scores.shape[1] + 1 / (n_folds - 1), (inflation + inflation[:, None]) / 2 / n_folds
+    )
+    # A few folds can agree exactly by luck, but no difference is known to within one subject.
+    return np.asarray(np.maximum(np.sqrt(variance * factor), 1 / cells[0].n_subjects))
 
 
 def choices(record: Record, cells: Mapping[Key, HeldOut]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from cortexlearn.arrays import Bools, Floats, Ints
 from cortexlearn.data.feature import Feature
 from cortexlearn.record.model import PIPELINE, Record
 from cortexlearn.statistics.anatomy import anatomy, known_features
-from cortexlearn.statistics.cells import Columns, Key, rows_by_cell, stack
+from cortexlearn.statistics.cells import Columns, Key, rows_by_cell, split_numbers, stack
 
 TOP = 10
 
@@ -58,10 +58,10 @@ def selections(record: Record) -> Iterator[Selections]:
     for key, rows in cells.items():
         listed = sets.values() if key.auto else [sets[key.feature_set]]
         names = sorted(set().union(*listed, stored[np.flatnonzero(np.bincount(feature[rows]))]))
-        split, splits = pd.factorize(repeat[rows] * (fold[rows].max() + 1) + fold[rows])
+        split = split_numbers(repeat[rows], fold[rows])
         place = pd.Index(names).get_indexer(stored)[feature[rows]]
         values = {name: column[rows] for name, column in numbers.items()}
-        yield Selections(key, names, len(splits), split, place, selected[rows], **values)
+        yield Selections(key, names, int(split.max()) + 1, split, place, selected[rows], **values)
 
 
 def importance(record: Record) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from cortexlearn.statistics.cells import HeldOut
 
 UPPER_QUANTILE = 0.975
 Z = NormalDist().inv_cdf(UPPER_QUANTILE)
+MANY_FOLDS = 10
 
 
 class Estimate(NamedTuple):
@@ -55,12 +56,29 @@ def variance_inflation(held: HeldOut) -> float:
 
     Two subjects each help to train the model that judges the other, so their errors correlate.
     That about doubles the variance of a model that has learnt only noise, and fades with skill.
+    With many small folds it is worse: all share one lucky ranking, which one subject can tip.
     """
     if not held.cross_validated:
         return 1.0
-    chance = 1 / held.n_classes
+    chance = chance_level(held, "balanced_accuracy")
     skill = (float(metrics.balanced_accuracy(held.y, held.predicted)) - chance) / (1 - chance)
-    return 2 - max(skill, 0) ** 2
+    return 1 + (2 if held.n_folds > MANY_FOLDS else 1) * (1 - max(skill, 0) ** 2)
+
+
+def chance_level(held: HeldOut, metric: metrics.Metric) -> float:
+    """The score of the same predictions dealt out at random."""
+    if metric == "accuracy":
+        return float(
+            np.bincount(held.y, minlength=held.n_classes)[held.predicted].mean() / len(held.y)
+        )
+    return 0.5 if metric == "auc" else 1 / held.n_classes
+
+
+def _allowing_for_chance(held: HeldOut, metric: metrics.Metric, found: Estimate) -> Estimate:
+    """A cross-validated score below chance is an artefact, so its upper margin starts at chance."""
+    if not held.cross_validated or not (shortfall := chance_level(held, metric) - found.value) > 0:
+        return found
+    return found._replace(high=min(found.high + shortfall, 1))
 
 
 def share(held: HeldOut, hit: Bools, among: Bools, inflation: float) -> Estimate:
@@ -92,11 +110,13 @@ def estimates(held: HeldOut, inflation: float | None = None) -> dict[str, float]
     recalls = [share(held, right, held.y == k, inflation) for k in range(held.n_classes)]
     targets = held.targets.values()
     rejections = [share(held, held.predicted != k, held.y != k, inflation) for k in targets]
+    accuracy = wilson(float(right.mean()), held.people() / inflation)
+    balanced = mean_of(recalls) if held.complete else Estimate()
     return {
         "n": held.n_subjects,
-        **wilson(float(right.mean()), held.people() / inflation).columns("accuracy"),
-        **(mean_of(recalls) if held.complete else Estimate()).columns("balanced_accuracy"),
+        **_allowing_for_chance(held, "accuracy", accuracy).columns("accuracy"),
+        **_allowing_for_chance(held, "balanced_accuracy", balanced).columns("balanced_accuracy"),
         **mean_of([recalls[k] for k in targets]).columns("sensitivity"),
         **mean_of(rejections).columns("specificity"),
-        **_auc(held, inflation).columns("auc"),
+        **_allowing_for_chance(held, "auc", _auc(held, inflation)).columns("auc"),
     }

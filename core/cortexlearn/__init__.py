@@ -7,6 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from cortexlearn.api.loading import load_features as load_features
+    from cortexlearn.api.loading import load_results as load_results
+    from cortexlearn.api.predicting import Prediction as Prediction
+    from cortexlearn.api.predicting import predict as predict
+    from cortexlearn.api.running import run_study as run_study
     from cortexlearn.arrays import Array as Array
     from cortexlearn.arrays import Bools as Bools
     from cortexlearn.arrays import Floats as Floats
@@ -24,10 +29,12 @@ if TYPE_CHECKING:
     from cortexlearn.data.sheet import read_sheet as read_sheet
     from cortexlearn.data.sheet import read_text as read_text
     from cortexlearn.data.table import FeatureTable as FeatureTable
+    from cortexlearn.data.table import is_parquet as is_parquet
     from cortexlearn.data.table import read_parquet as read_parquet
     from cortexlearn.data.tabulate import tabulate as tabulate
     from cortexlearn.errors import ComponentError as ComponentError
     from cortexlearn.errors import InputError as InputError
+    from cortexlearn.errors import RunError as RunError
     from cortexlearn.errors import listing as listing
     from cortexlearn.errors import suggest as suggest
     from cortexlearn.plugin.components import Classifier as Classifier
@@ -38,8 +45,13 @@ if TYPE_CHECKING:
     from cortexlearn.plugin.sweep import Subsets as Subsets
     from cortexlearn.plugin.sweep import Sweep as Sweep
     from cortexlearn.plugin.sweep import Swept as Swept
+    from cortexlearn.results import Results as Results
 
 _EXPORTS = {
+    "api.loading": ["load_features", "load_results"],
+    "api.predicting": ["Prediction", "predict"],
+    "api.running": ["run_study"],
+    "results": ["Results"],
     "arrays": ["Array", "Bools", "Floats", "Ints"],
     "data.anatomy": ["describe_column"],
     "data.atlases": ["atlas_name"],
@@ -49,9 +61,9 @@ _EXPORTS = {
     "data.merge": ["merge_tables"],
     "data.records": ["Records"],
     "data.sheet": ["Sheet", "is_workbook", "read_sheet", "read_text"],
-    "data.table": ["FeatureTable", "read_parquet"],
+    "data.table": ["FeatureTable", "is_parquet", "read_parquet"],
     "data.tabulate": ["tabulate"],
-    "errors": ["ComponentError", "InputError", "listing", "suggest"],
+    "errors": ["ComponentError", "InputError", "RunError", "listing", "suggest"],
     "plugin.components": ["Classifier", "Loader", "Preprocessor", "Selector"],
     "plugin.hookspec": ["hookimpl"],
     "plugin.sweep": ["Subsets", "Sweep", "Swept"],

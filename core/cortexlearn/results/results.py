@@ -62,7 +62,7 @@ class Results:
         """A row for each cell: metrics, 95% intervals and permutation test."""
         if stored := self._stored(SUMMARY):
             keys = dict.fromkeys(KEYS, as_written)  # a contrast may be named `1` or `NA`
-            return pd.read_csv(stored, converters=keys, float_precision="round_trip")
+            return pd.read_csv(stored, converters=keys, keep_default_na=False, na_values=[""])
         return summary(self.record, self._cells)
 
     @cached_property

@@ -22,6 +22,7 @@ from cortexlearn_plugins.preprocessors.covariates import (
 from cortexlearn_plugins.preprocessors.scaling import is_rounding
 
 _MOST_STEPS, _TOLERANCE = 200, 1e-7
+_LEAST_NONZERO = 0.2
 
 
 class ComBat:
@@ -82,8 +83,8 @@ class ComBat:
         grand = sizes[:, 0] @ means / len(X)
         pooled = np.sqrt(squares.sum(axis=0) / len(X))
 
-        # Shifting the zeros of a feature that is mostly zero would stamp each site on its rows.
-        dense = np.count_nonzero(X, axis=0) * 2 >= len(X)
+        # Shifting the zeros of a feature that is nearly all zero would stamp each site on its rows.
+        dense = np.count_nonzero(X, axis=0) >= _LEAST_NONZERO * len(X)
         varies = dense & ~is_rounding(pooled, np.abs(means).max(axis=0))
         shift, gain = (means - grand) * dense, self.gain_[:-1]
         if varies.any():

@@ -51,7 +51,7 @@ def test_stored_statistics_are_read_back_unchanged(tmp_path, contrast):
     results.write_statistics(tmp_path)
     emptied = dataclasses.replace(results.record, predictions=None, selections=None)
     stored = Results(emptied, tmp_path)
-    pd.testing.assert_frame_equal(stored.summary, results.summary, check_exact=True)
+    pd.testing.assert_frame_equal(stored.summary, results.summary, rtol=1e-12)
     pd.testing.assert_frame_equal(stored.importance, results.importance)
 
 

@@ -1,4 +1,4 @@
-"""The two kinds of fault that cortex explains instead of showing a traceback."""
+"""The faults that cortex explains instead of showing a traceback."""
 
 from __future__ import annotations
 
@@ -37,6 +37,13 @@ class InputError(Exception):
 
 class ComponentError(Exception):
     """A component raised or broke its contract. The command prints it and exits with status 1."""
+
+
+class RunError(Exception):
+    """The machine stopped a run, which can be resumed. The command exits with status 1."""
+
+    def __str__(self) -> str:
+        return f"{super().__str__()} Finished work is saved: the same command resumes."
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -1,0 +1,1 @@
+"""The Python API, which the command is a thin skin on."""

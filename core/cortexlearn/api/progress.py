@@ -1,0 +1,44 @@
+"""Progress on standard error: a bar on a terminal, plain lines in a log or a notebook."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cortexlearn.engine.running import Progress
+
+_QUIET_SECONDS = 5.0
+
+
+@contextmanager
+def showing_progress(show: bool) -> Iterator[Progress]:
+    """A function to tell of each finished task."""
+    if not show:
+        yield lambda done, total: None
+    elif sys.stderr.isatty():
+        from rich import progress
+        from rich.console import Console
+
+        columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+        with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("Fitting", total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+    else:
+        yield _Lines()
+
+
+class _Lines:
+    """The first and last states, and between them at most one for each twentieth of the work."""
+
+    def __init__(self) -> None:
+        self._time, self._part = time.monotonic(), -1
+
+    def __call__(self, done: int, total: int) -> None:
+        part, first = 20 * done // total, self._part < 0
+        due = part > self._part and time.monotonic() - self._time > _QUIET_SECONDS
+        if first or due or done == total:
+            reused = ", reused from an earlier run" if first and done else ""
+            print(f"Fitting: {done} of {total} tasks done{reused}", file=sys.stderr, flush=True)
+            self._time, self._part = time.monotonic(), part

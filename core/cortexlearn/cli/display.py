@@ -1,0 +1,149 @@
+"""What the study commands print."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cortexlearn.cli.tables import print_table
+from cortexlearn.data.findings import Finding, counted
+from cortexlearn.errors import listing
+from cortexlearn.record.model import AUTO, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
+from cortexlearn.study.estimate import estimate
+
+if TYPE_CHECKING:
+    from cortexlearn.api.predicting import Prediction
+    from cortexlearn.api.preparing import Prepared
+    from cortexlearn.results import Results
+
+Row = Mapping[str, Any]
+
+
+def print_findings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        print(f"{finding.level.capitalize()}: {finding}", file=sys.stderr)
+
+
+def print_plan(prepared: Prepared, jobs: int) -> None:
+    plan = prepared.plan
+    print_table(
+        {
+            "Contrast": name,
+            "Groups, positive first": _groups(contrast.classes, contrast.counts),
+            "Outer folds": str(len(contrast.splits)),
+        }
+        for name, contrast in plan.contrasts.items()
+    )
+    sets = (
+        f"{name} ({counted(len(s.features), 'feature')})" for name, s in plan.feature_sets.items()
+    )
+    grids = (f"{c.name} ({counted(len(c.grid), 'setting')})" for c in plan.methods.classifiers)
+    print(f"\nFeature sets: {', '.join(sets)}")
+    print(f"Steps: {', '.join(step.name for step in plan.methods.steps) or 'none'}")
+    print(f"Selectors: {', '.join(selector.name for selector in plan.methods.selectors)}")
+    print(f"Classifiers: {', '.join(grids)}")
+    for finding in prepared.cohort.findings:
+        print(f"{finding.level.capitalize()}: {finding}")
+    fits, seconds = estimate(plan)
+    print(f"Fits: about {fits:,}")
+    print(f"Estimated time: roughly {_duration(1 + seconds / jobs)} on {counted(jobs, 'core')}")
+
+
+def _duration(seconds: float) -> str:
+    units = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
+    unit, length = next((pair for pair in units if seconds >= 2 * pair[1]), units[-1])
+    return counted(round(float(f"{seconds / length:.2g}")), unit)
+
+
+def _groups(classes: Sequence[str], counts: Sequence[int]) -> str:
+    return " against ".join(f"{name} ({n})" for name, n in zip(classes, counts, strict=True))
+
+
+def _with_interval(row: Row, metric: str) -> str:
+    return f"{row[metric]:.3f} ({row[f'{metric}_low']:.2f}-{row[f'{metric}_high']:.2f})"
+
+
+def print_results(results: Results) -> None:
+    """For each contrast, the headline and then every pipeline."""
+    summary, folds = results.summary.to_dict("records"), results.folds
+    for contrast, about in results.run["contrasts"].items():
+        rows = [row for row in summary if row["contrast"] == contrast]
+        headline = next(row for row in rows if row["headline"])
+        how = "auto, chosen inside each outer fold" if headline["selector"] == AUTO else "nested"
+        test = "" if math.isnan(headline["p_value"]) else f", p = {headline['p_value']:.2g}"
+        print(f"\n{contrast}: {_groups(about['classes'], about['counts'])}")
+        print(
+            f"Headline ({how}): balanced accuracy {_with_interval(headline, 'balanced_accuracy')}, "
+            f"AUC {_with_interval(headline, 'auc')}{test}\n"
+        )
+        auto = folds[(folds["contrast"] == contrast) & (folds["selector"] == AUTO)]
+        chosen = list(zip(*(auto[f"chosen_{key}"] for key in PIPELINE), strict=True))
+        print_table(_pipeline_rows(rows, chosen))
+    if results.run["study"]["validation"]["audit"]:
+        print(
+            "\nLeaky and Shuffled are optimistic, and not results: the balanced accuracy when\n"
+            "features are chosen on all subjects, and the same on shuffled labels."
+        )
+    late = [finding for finding in results.run["findings"] if finding["check"] == "failed fits"]
+    print_findings(Finding(**finding) for finding in late)
+
+
+def _pipeline_rows(rows: list[Row], chosen: list[tuple[str, ...]]) -> Iterable[dict[str, str]]:
+    cells = {(*(row[key] for key in PIPELINE), row["protocol"]): row for row in rows}
+    audited = any(row["protocol"] == LEAKY for row in rows)
+    nested = [row for row in rows if row["protocol"] == NESTED]
+    for row in sorted(nested, key=lambda row: not row["headline"]):
+        pipeline = tuple(row[key] for key in PIPELINE)
+        shown = dict(zip(("Features", "Selector", "Classifier"), pipeline, strict=True))
+        shown["Bal. accuracy (95%)"] = _with_interval(row, "balanced_accuracy")
+        for heading, metric in {
+            "Sens.": "sensitivity",
+            "Spec.": "specificity",
+            "AUC": "auc",
+        }.items():
+            shown[heading] = f"{row[metric]:.3f}"
+        if chosen:
+            shown["Chosen"] = "" if row["headline"] else f"{chosen.count(pipeline)}/{len(chosen)}"
+        for heading, protocol in (("Leaky", LEAKY), ("Shuffled", LEAKY_SHUFFLED)) * audited:
+            leaky = cells.get((*pipeline, protocol))
+            shown[heading] = f"{leaky['balanced_accuracy']:.3f}" if leaky else ""
+        yield shown
+
+
+def print_demo_features(results: Results, planted: Sequence[str]) -> None:
+    importance = results.importance
+    top = importance[importance["selector"] == AUTO].nsmallest(len(planted), "rank")["feature"]
+    print(
+        f"\nTop features:   {', '.join(sorted(top))}\nPlanted effects: {', '.join(sorted(planted))}"
+    )
+
+
+def print_prediction(prediction: Prediction, written: Sequence[Path]) -> None:
+    table = prediction.subjects
+    flags = {
+        "far outside the training data": table["far_outside"],
+        "in the training data, so not an external test": table["in_training"],
+        "with too few measures to predict": table["predicted"].isna(),
+    }
+    for meaning, flagged in flags.items():
+        if len(subjects := table["subject"][flagged].unique()):
+            message = f"{counted(len(subjects), 'subject')} {meaning}: {listing(subjects)}"
+            print(f"Warning: {message}", file=sys.stderr)
+    if len(prediction.validation):
+        print(
+            "External validation, on labelled subjects that were not in training (95% intervals):"
+        )
+        print_table(
+            {
+                "Contrast": row["contrast"],
+                "n": str(row["n"]),
+                "Balanced accuracy": _with_interval(row, "balanced_accuracy"),
+                "AUC": _with_interval(row, "auc"),
+                "Brier score": _with_interval(row, "brier"),
+            }
+            for row in prediction.validation.to_dict("records")
+        )
+    print(f"Wrote {listing(written)}. For research only: cortex is not a medical device.")

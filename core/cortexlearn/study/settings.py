@@ -1,0 +1,222 @@
+"""The study file: its keys, their rules, and the defaults for what it leaves out."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+)
+
+from cortexlearn.data.settings import DataSettings
+from cortexlearn.errors import InputError, suggest
+from cortexlearn.metrics import Metric
+
+Search: TypeAlias = Literal["prefix", "forward", "floating", "exhaustive"]
+Sections: TypeAlias = dict[str, dict[str, Any]]
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _fold_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _fractions(value: object) -> object:
+    return {True: [0.2, 0.4, 0.6, 0.8, 1.0], False: []}[value] if isinstance(value, bool) else value
+
+
+def _outer_form(value: object) -> str:
+    if not isinstance(value, Mapping | BaseModel):
+        return "<word>"
+    return "<column>" if "leave_out" in dict(value) else "<folds>"
+
+
+def _sizes_form(value: object) -> str:
+    return "<word>" if isinstance(value, str) else "<list>"
+
+
+AnyCase = BeforeValidator(_fold_case)
+Names: TypeAlias = Annotated[list[str], BeforeValidator(_as_list), Field(min_length=1)]
+Count: TypeAlias = Annotated[int, Field(ge=1)]
+
+
+class _Table(BaseModel):
+    # Numbers become text, so that a group coded 1 can be written without quotes.
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Folds(_Table):
+    """`outer = { folds = 5, repeats = 10 }`"""
+
+    folds: int = Field(default=5, ge=2)
+    repeats: int = Field(default=10, ge=1, le=1000)
+
+
+class LeaveOut(_Table):
+    """`outer = { leave_out = "site" }`"""
+
+    leave_out: str
+
+
+class Validation(_Table):
+    """`[validation]`"""
+
+    outer: Annotated[
+        Annotated[Literal["loo"], AnyCase, Tag("<word>")]
+        | Annotated[Folds, Tag("<folds>")]
+        | Annotated[LeaveOut, Tag("<column>")],
+        Discriminator(_outer_form),
+    ] = Folds()
+    inner: int = Field(default=5, ge=2)
+    sizes: Annotated[
+        Annotated[Literal["all", "ladder"], AnyCase, Tag("<word>")]
+        | Annotated[list[Count], BeforeValidator(_as_list), Field(min_length=1), Tag("<list>")],
+        Discriminator(_sizes_form),
+    ] = "ladder"
+    metric: Annotated[Metric, AnyCase] = "balanced_accuracy"
+    permutations: int = Field(default=0, ge=0, le=100_000)
+    audit: bool = False
+    learning_curve: Annotated[
+        list[Annotated[float, Field(gt=0, le=1)]], BeforeValidator(_fractions)
+    ] = []
+
+
+class Hemispheres(_Table):
+    """A file for each side."""
+
+    lh: Path
+    rh: Path
+
+
+class Report(_Table):
+    """`[report]`"""
+
+    breakdowns: Annotated[list[str], BeforeValidator(_as_list)] = []
+    annotations: Hemispheres | None = None
+    surfaces: Hemispheres | None = None
+
+
+class Searching(_Table):
+    """The keys of `[selectors.NAME]` that belong to the engine rather than to the selector."""
+
+    pool: Count | None = None
+    search: Annotated[Search, AnyCase] = "prefix"
+    patience: Count = 3
+
+
+class Study(_Table):
+    """A whole study file. A section of methods that is None was left out."""
+
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    data: DataSettings
+    contrasts: dict[str, Annotated[list[Names], Field(min_length=2)]] = {}
+    feature_sets: dict[str, Names] = {}
+    preprocess: Sections | None = None
+    selectors: Sections | None = None
+    classifiers: Sections | None = None
+    validation: Validation = Validation()
+    report: Report = Report()
+
+    @property
+    def recommended(self) -> bool:
+        """Whether the study names no method at all."""
+        return self.preprocess is None and not self.selectors and not self.classifiers
+
+    def methods(self, section: str) -> Sections:
+        """A section of methods, or its default."""
+        if self.recommended:
+            return default_methods("recommended")[section]
+        given: Sections | None = getattr(self, section)
+        if given or (given is not None and section == "preprocess"):
+            return given
+        unnamed = not self.selectors and not self.classifiers
+        return default_methods("recommended" if unnamed else "plain")[section]
+
+
+@cache
+def default_methods(name: str) -> dict[str, Sections]:
+    """One set of methods from defaults.toml, which alone in core names components."""
+    text = Path(__file__).with_name("defaults.toml").read_text("utf-8")
+    methods: dict[str, Sections] = tomllib.loads(text)[name]
+    return methods
+
+
+def read_study(path: Path) -> dict[str, Any]:
+    """A study file as it is written."""
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(
+            f"the study file cannot be read ({error.strerror})",
+            "Check the path, or write one with `cortex init`.",
+            path,
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError("the study file is not UTF-8 text", "Save it as UTF-8.", path) from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"this is not valid TOML: {error}",
+            'Text needs straight quotes ("a"), paths take forward slashes, and numbers a '
+            "decimal point.",
+            path,
+        ) from None
+
+
+def parse_study(settings: Mapping[str, Any]) -> Study:
+    """Check a study given as a mapping."""
+    try:
+        return Study.model_validate(settings)
+    except ValidationError as error:
+        raise explain(error) from None
+
+
+_KEYS_UNDER: dict[tuple[str, ...], list[type[BaseModel]]] = {
+    (): [Study],
+    ("data",): [DataSettings],
+    ("validation",): [Validation],
+    ("validation", "outer"): [Folds, LeaveOut],
+    ("report",): [Report],
+}
+
+
+def explain(error: ValidationError) -> InputError:
+    """The most telling of pydantic's faults, as one message."""
+    # A misspelt key also makes the right one missing; the misspelling is the cause.
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    path = [key for key in fault["loc"] if isinstance(key, str) and not key.startswith("<")]
+    *parents, key = path or ["study"]
+    place = f"[{'.'.join(parents)}]" if parents else None
+    if fault["type"] == "extra_forbidden":
+        return InputError(f"'{key}' is not a key here", _mend_key(parents, key), place=place)
+    if fault["type"] == "missing":
+        return InputError(f"'{key}' is missing", "Add it.", place=place)
+    rule = fault["msg"].replace("Input should", "It should").removeprefix("Value error, ")
+    if path == ["validation", "outer"]:
+        rule = 'Write "loo", { folds = 5, repeats = 10 } or { leave_out = "site" }'
+    elif fault["type"] in ("dict_type", "model_type"):
+        rule = f"Write it as a section, [{'.'.join(path)}{'.NAME' * (key in _METHODS)}]"
+    return InputError(f"'{key}' cannot be {fault['input']!r:.80}", f"{rule}.", place=place)
+
+
+_METHODS = ("preprocess", "selectors", "classifiers")
+
+
+def _mend_key(parents: list[str], key: str) -> str:
+    for home, models in _KEYS_UNDER.items():
+        if any(key in model.model_fields for model in models) and home != tuple(parents):
+            return f"Move it under [{'.'.join(home)}]." if home else "Move it to the first line."
+    models = _KEYS_UNDER.get(tuple(parents), [Hemispheres])
+    return suggest(key, [name for model in models for name in model.model_fields])

@@ -1,0 +1,158 @@
+"""Support vector machines."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from annotated_types import Ge, Gt
+
+from cortexlearn import Floats, Subsets, Sweep, Swept
+from cortexlearn_plugins.classifiers.sweeping import grouped, selections, subset_sums
+from cortexlearn_plugins.kernels import svm_paths
+from cortexlearn_plugins.kernels.svm_primal import solve_primal
+from cortexlearn_plugins.kernels.svm_problems import (
+    MAX_GRAM_ROWS,
+    class_pairs,
+    gram_pays,
+    pair_problems,
+)
+from cortexlearn_plugins.weighting import ClassWeight, sklearn_weight
+
+_KINDS = {"linear": svm_paths.LINEAR, "rbf": svm_paths.RBF, "poly": svm_paths.POLY}
+_IGNORED = {
+    "linear": ("gamma", "degree", "coef0"),
+    "rbf": ("degree", "coef0"),
+    "sigmoid": ("degree",),
+    "poly": (),
+}
+
+
+def svm(
+    *,
+    kernel: Literal["linear", "rbf", "poly", "sigmoid"] = "rbf",
+    C: Annotated[float, Gt(0)] = 1.0,
+    gamma: Literal["scale", "auto"] | Annotated[float, Gt(0)] = "scale",
+    degree: Annotated[int, Ge(1)] = 3,
+    coef0: float = 0.0,
+    class_weight: ClassWeight = "balanced",
+) -> Any:
+    """scikit-learn's `SVC`, run to convergence. More than two classes are fitted in pairs."""
+    from sklearn.svm import SVC
+
+    return SVC(
+        kernel=kernel,
+        C=C,
+        gamma=gamma,
+        degree=degree,
+        coef0=coef0,
+        class_weight=sklearn_weight(class_weight),
+        tol=1e-6,
+        max_iter=1_000_000,
+        break_ties=True,
+    )
+
+
+def ignores(setting: Mapping[str, Any]) -> tuple[str, ...]:
+    return _IGNORED[setting["kernel"]]
+
+
+def _apart_from_cost(setting: Mapping[str, Any]) -> tuple[Any, ...]:
+    return tuple(value for key, value in setting.items() if key not in ("C", *ignores(setting)))
+
+
+def sweep(request: Sweep) -> Swept:
+    """One Gram matrix for each kernel serves every C and every pair of classes."""
+    scores, weights = request.blank(), None
+    for group in grouped(request, _apart_from_cost):
+        group.sort(key=lambda place: request.settings[place]["C"])
+        setting = request.settings[group[0]]
+        if setting["kernel"] not in _KINDS or (
+            setting["kernel"] == "poly" and setting["coef0"] < 0
+        ):
+            continue  # not convex, so only libsvm's own path gives libsvm's answer
+        costs = np.array([request.settings[place]["C"] for place in group], dtype=np.float64)
+        paired, weights = _fit_pairs(request, setting, costs)
+        paired = paired.reshape(len(request.subsets), -1, len(costs), len(request.X_test))
+        scores[:, group] = _vote(paired, request.n_classes)
+    return Swept(scores, weights if request.n_classes == 2 else None)
+
+
+def _fit_pairs(
+    request: Sweep, setting: Mapping[str, Any], costs: Floats
+) -> tuple[Floats, Floats | None]:
+    """Scores as (subsets, pairs × costs, rows), and the weights if they are wanted."""
+    subsets, n, linear = request.subsets, len(request.y), setting["kernel"] == "linear"
+    signs, caps = pair_problems(request.y, setting["class_weight"])
+    follows = np.tile(np.arange(len(costs)) > 0, len(signs))
+    signs, caps = np.repeat(signs, len(costs), 0), (caps[:, None] * costs[:, None]).reshape(-1, n)
+    width = max(subsets.shared[-1], subsets.extra.max(initial=0) + 1)
+    X = np.vstack([request.X[:, :width], request.X_test[:, :width]])
+    # Centring changes no distance and no linear score, and keeps digits on unscaled columns.
+    centre = X[:n].mean(axis=0) * (setting["kernel"] != "poly")
+    X -= centre
+    scores, weights = np.full((len(subsets), len(caps), len(X) - n), np.nan), None
+    if n <= MAX_GRAM_ROWS and (not linear or gram_pays(n, int(subsets.sizes[-1]))):
+        scores, beta = svm_paths.sweep(
+            np.ascontiguousarray(X.T),
+            subsets.shared,
+            subsets.extra,
+            signs,
+            caps,
+            follows,
+            _KINDS[setting["kernel"]],
+            np.empty(0) if linear else _gammas(request.X, subsets, setting["gamma"]),
+            float(setting["coef0"]),
+            setting["degree"],
+        )
+        if linear and request.explain:
+            slopes = beta[0] @ X[:n, subsets[0]]
+            weights = np.append(slopes, scores[0, 0, 0] - X[n, subsets[0]] @ slopes)
+    if linear and np.isnan(scores[..., 0]).any():
+        weights = _fill_in_primal(X[:n], X[n:], subsets, signs, caps, scores)
+    if weights is None or not request.explain:
+        return scores, None
+    weights[-1] -= centre[subsets[0]] @ weights[:-1]
+    return scores, weights[None]
+
+
+def _fill_in_primal(
+    X: Floats, X_test: Floats, subsets: Subsets, signs: Floats, caps: Floats, scores: Floats
+) -> Floats | None:
+    """Answer what the dual has not. Gives the weights of the last fit."""
+    alphas, known = np.zeros_like(caps), np.zeros((len(caps), X.shape[1] + 1))
+    last = None
+    for index, columns in enumerate(selections(subsets)):
+        missing = np.flatnonzero(np.isnan(scores[index, :, 0]))
+        if not len(missing) or subsets.sizes[index] > MAX_GRAM_ROWS:
+            continue
+        part, places = np.ascontiguousarray(X[:, columns]), np.append(subsets[index], -1)
+        for problem in missing:
+            weights = known[problem, places]
+            if solve_primal(part, signs[problem], caps[problem], weights, alphas[problem]):
+                scores[index, problem] = X_test[:, columns] @ weights[:-1] + weights[-1]
+                known[problem, places] = last = weights
+    return last
+
+
+def _gammas(X: Floats, subsets: Subsets, gamma: str | float) -> Floats:
+    sizes = subsets.sizes
+    if gamma != "scale":
+        return 1 / sizes if gamma == "auto" else np.full(len(sizes), float(gamma))
+    means = X.mean(axis=0)
+    means -= means[0]
+    mean, square, within = subset_sums(np.array([means, means**2, X.var(axis=0)]), subsets) / sizes
+    variance = within + square - mean**2
+    return np.asarray(1 / np.where(variance > 0, sizes * variance, 1.0))
+
+
+def _vote(paired: Floats, n_classes: int) -> Floats:
+    """(subsets, pairs, costs, rows) to class scores as `SVC` makes them: votes, then margins."""
+    if n_classes == 2:
+        return paired[:, 0]
+    first, second = np.eye(n_classes)[np.array(class_pairs(n_classes)).T]
+    paired = np.moveaxis(paired, 1, -1)
+    margins = paired @ (second - first)
+    votes = (paired > 0) @ second + (paired <= 0) @ first
+    return np.asarray(votes + margins / (3 * (np.abs(margins) + 1)))

@@ -1,0 +1,85 @@
+"""Decision trees and random forests."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import numpy as np
+
+from cortexlearn import Sweep, Swept
+from cortexlearn_plugins.classifiers.sweeping import as_scores, grouped
+from cortexlearn_plugins.kernels.trees import arrange, features_per_split, grow
+from cortexlearn_plugins.tree_options import (
+    Count,
+    Criterion,
+    MaxDepth,
+    MaxFeatures,
+    MinSplit,
+    for_sklearn,
+    growth,
+)
+from cortexlearn_plugins.weighting import ClassWeight, row_weights
+
+
+def cart(
+    *,
+    criterion: Criterion = "gini",
+    splitter: Literal["best", "random"] = "best",
+    max_features: MaxFeatures = "all",
+    max_depth: MaxDepth = "none",
+    min_samples_split: MinSplit = 2,
+    min_samples_leaf: Count = 1,
+    class_weight: ClassWeight = "balanced",
+    seed: int = 0,
+) -> Any:
+    """scikit-learn's `DecisionTreeClassifier`."""
+    options = for_sklearn(**locals())
+    from sklearn.tree import DecisionTreeClassifier
+
+    return DecisionTreeClassifier(random_state=options.pop("seed"), **options)
+
+
+def forest(
+    *,
+    n_estimators: Count = 100,
+    criterion: Criterion = "gini",
+    max_features: MaxFeatures = "sqrt",
+    max_depth: MaxDepth = "none",
+    min_samples_split: MinSplit = 2,
+    min_samples_leaf: Count = 1,
+    bootstrap: bool = True,
+    class_weight: ClassWeight = "balanced",
+    seed: int = 0,
+) -> Any:
+    """scikit-learn's `RandomForestClassifier`."""
+    options = for_sklearn(**locals())
+    from sklearn.ensemble import RandomForestClassifier
+
+    return RandomForestClassifier(random_state=options.pop("seed"), **options)
+
+
+def sweep(request: Sweep) -> Swept:
+    """Columns are sorted once, and one forest is read at each number of trees."""
+    scores, no_gains = request.blank(), np.empty(0)
+    data = arrange(request.X, request.y, np.empty(0), request.X_test, ranked=True)
+    subsets = list(request.subsets)
+    for group in grouped(request, lambda setting: repr({**setting, "n_estimators": None})):
+        setting = request.settings[group[0]]
+        trees = [request.settings[place].get("n_estimators", 1) for place in group]
+        stops, back = np.unique(trees, return_inverse=True)
+        weighted = data._replace(weight=row_weights(request.y, setting["class_weight"]))
+        how = growth(setting)
+        votes = [
+            grow(
+                weighted,
+                how,
+                columns,
+                features_per_split(setting["max_features"], len(columns)),
+                stops,
+                request.seed,
+                no_gains,
+            )
+            for columns in subsets
+        ]
+        scores[:, group] = as_scores(np.array(votes))[:, back]
+    return Swept(scores)

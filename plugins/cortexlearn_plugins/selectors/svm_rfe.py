@@ -1,0 +1,55 @@
+"""Recursive feature elimination with a linear SVM."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Ge, Gt, Interval
+
+from cortexlearn import Floats, Ints
+from cortexlearn_plugins.kernels.svm_paths import eliminate
+from cortexlearn_plugins.kernels.svm_primal import solve_primal
+from cortexlearn_plugins.kernels.svm_problems import gram_pays, pair_problems
+from cortexlearn_plugins.weighting import ClassWeight
+
+
+def svm_rfe(
+    X: Floats,
+    y: Ints,
+    *,
+    C: Annotated[float, Gt(0)] = 1.0,
+    step: Annotated[int, Ge(1)] | Annotated[float, Interval(gt=0, lt=1)] = 1,
+    class_weight: ClassWeight = "balanced",
+) -> Floats:
+    """Fit a linear SVM, drop the feature of least squared weight, and repeat.
+
+    `step` is how many go at a time, or below 1 their share of all. The last survivor scores the
+    number of features, and the first to go scores 1.
+    """
+    centred = X - X.mean(axis=0, dtype=np.float64)
+    signs, caps = pair_problems(y, class_weight)
+    left = X.shape[1]
+    order, step = np.arange(left), int(step if step >= 1 else max(1, step * left))
+    if gram_pays(*X.shape):
+        left = eliminate(centred.T.copy(), signs, C * caps, step, order)
+    _eliminate_in_primal(centred, signs, C * caps, step, order[:left])
+    scores = np.empty(len(order))
+    scores[order] = np.arange(len(order), 0, -1)
+    return scores
+
+
+def _eliminate_in_primal(X: Floats, signs: Floats, caps: Floats, step: int, order: Ints) -> None:
+    left = len(order)
+    weights, alphas = np.zeros((len(signs), X.shape[1] + 1)), np.zeros_like(caps)
+    while left > 1:
+        columns = np.sort(order[:left])
+        part, places = X.take(columns, axis=1), np.append(columns, -1)
+        for pair in range(len(signs)):
+            found = weights[pair, places]
+            if not solve_primal(part, signs[pair], caps[pair], found, alphas[pair]):
+                raise ArithmeticError("the SVM did not converge; scale the features or lower C")
+            weights[pair, places] = found
+        weakest_first = np.argsort((weights[:, columns] ** 2).sum(axis=0), kind="stable")
+        order[:left] = columns[weakest_first[::-1]]
+        left -= step

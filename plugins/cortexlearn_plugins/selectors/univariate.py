@@ -1,0 +1,57 @@
+"""Selectors that look at one feature at a time."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Interval
+
+from cortexlearn import Floats, Ints
+
+_PERFECT = 1e12  # stands for infinity, where classes differ and have no spread
+
+
+def keep_all(X: Floats, y: Ints) -> Floats:
+    """No selection: the classifier gets every feature."""
+    return np.zeros(X.shape[1])
+
+
+def ttest(
+    X: Floats,
+    y: Ints,
+    *,
+    equal_var: bool = True,
+    p_threshold: Annotated[float, Interval(gt=0, le=1)] = 1.0,
+) -> Floats:
+    """The absolute two-sample t, or F beyond two classes. `equal_var = false` gives Welch's.
+
+    Features whose p is above `p_threshold` are ruled out, though the best one always goes on.
+    """
+    counts = np.bincount(y)[:, None]
+    classes = len(counts)
+    members = (y == np.arange(classes)[:, None]).astype(np.float64)
+    shifted = X - X[0].astype(np.float64)  # so that a constant column is exactly zero
+    means = members @ shifted / counts
+    shifted -= means[y]
+    squares = members @ np.square(shifted, out=shifted)
+    if equal_var:
+        freedom = np.full(X.shape[1], max(1.0, len(y) - classes))
+        precision, correction = counts / np.maximum(squares.sum(0) / freedom, 1e-100), 1.0
+    else:
+        precision = counts * (counts - 1) / np.maximum(squares, 1e-100) + 1e-100
+        share = (1 - precision / precision.sum(0)) ** 2 / np.maximum(counts - 1, 1)
+        freedom = (classes**2 - 1) / (3 * share.sum(0))
+        correction = 1 + 2 * (classes - 2) / (3 * freedom)
+    heaviest = np.take_along_axis(means, precision.argmax(0)[None], 0)
+    apart = means - heaviest
+    apart -= (precision * apart).sum(0) / precision.sum(0)
+    f = np.minimum((precision * apart**2).sum(0) / (classes - 1) / correction, _PERFECT)
+    scores: Floats = np.sqrt(f) if classes == 2 else f
+    if p_threshold < 1:
+        from scipy.special import fdtrc
+
+        ruled_out = fdtrc(classes - 1, freedom, f) > p_threshold
+        ruled_out[scores.argmax()] = False
+        scores[ruled_out] = -np.inf
+    return scores

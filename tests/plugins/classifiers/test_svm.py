@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.svm import SVC
+
+from cortexlearn import Subsets
+from cortexlearn_plugins.kernels import svm_dual
+from cortexlearn_plugins.kernels.svm_primal import solve_primal
+from cortexlearn_plugins.kernels.svm_problems import pair_problems
+from problems import QUIRKS, forms, make_problem, problems, sklearn_scores, some_subsets, swept
+
+weightings = st.sampled_from(["balanced", "none"])
+COSTS = [10.0, 0.01, 1.0]
+
+
+def reference(weighting, **params):
+    return SVC(tol=1e-9, class_weight=None if weighting == "none" else weighting, **params)
+
+
+def hinge_objective(X, y, caps, weights):
+    margins = (2 * y - 1) * (X @ weights[:-1] + weights[-1])
+    return weights[:-1] @ weights[:-1] / 2 + caps @ np.maximum(0, 1 - margins)
+
+
+@given(
+    problems(classes=[2]), forms, st.sampled_from(["linear", "rbf", "poly"]), weightings, st.data()
+)
+def test_sweep_equals_converged_libsvm(problem, form, kernel, weighting, data):
+    gamma = data.draw(st.sampled_from(["scale", "auto", 0.05]))
+    subsets = some_subsets(problem[0].shape[1], form)
+    settings = [{"kernel": kernel, "C": C, "gamma": gamma} for C in COSTS]
+    full = [setting | {"class_weight": weighting} for setting in settings]
+    scores = swept("svm", problem, subsets, full).scores
+    for row, columns in zip(scores, subsets, strict=True):
+        for found, setting in zip(row, settings, strict=True):
+            model = reference(weighting, **setting)
+            expected = sklearn_scores(model, problem, columns)
+            alphas = np.abs(model.dual_coef_[0])
+            caps = setting["C"] * model.class_weight_[problem[1][model.support_]]
+            if not ((alphas > 1e-7 * caps) & (alphas < caps * (1 - 1e-7))).any():
+                found = found + (expected - found).mean()  # any intercept in a range is optimal
+            # libsvm keeps its kernel in single precision.
+            np.testing.assert_allclose(found, expected, atol=2e-3, rtol=2e-3)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_several_classes_vote_as_in_libsvm(kernel):
+    problem = make_problem(3, rows=60, classes=4)
+    subsets = Subsets.prefixes([3, 4, 12])
+    scores = swept("svm", problem, subsets, [{"kernel": kernel}]).scores[:, 0]
+    for found, columns in zip(scores, subsets, strict=True):
+        expected = sklearn_scores(reference("balanced", kernel=kernel), problem, columns)
+        np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@given(problems(QUIRKS, classes=[2]), st.sampled_from([1e-3, 1.0, 100.0]), weightings)
+def test_dual_meets_the_optimality_conditions_or_says_so(problem, C, weighting):
+    X, y, _ = problem
+    X = X - X.mean(axis=0)
+    (signs,), (caps,) = pair_problems(y, weighting)
+    n, K, caps = len(y), X @ X.T, C * caps
+    beta, free, work = np.zeros(n), np.zeros(n, dtype=np.int64), np.empty((svm_dual.WORK_ROWS, n))
+    bias = svm_dual.solve(K, signs, caps, beta, free, np.empty((n, n)), np.zeros(2), work)
+    if np.isnan(bias):
+        assert K.max() * C > 1e7  # only where rounding leaves no way to tell
+        return
+    alpha, margins = beta * signs, signs * (K @ beta + bias)
+    assert abs(beta.sum()) < 1e-9 * C
+    assert (alpha >= 0).all() and (alpha <= caps).all()
+    assert (margins[alpha < caps * (1 - 1e-9)] > 1 - 1e-4).all()
+    assert (margins[alpha > 1e-9 * alpha.max()] < 1 + 1e-4).all()
+
+
+@given(problems(QUIRKS, classes=[2]), st.sampled_from([1e-3, 1.0, 100.0]), weightings)
+def test_linear_fit_has_no_duality_gap_at_any_scale(problem, C, weighting):
+    X, y, X_test = problem
+    setting = {"kernel": "linear", "C": C, "class_weight": weighting}
+    answer = swept("svm", problem, Subsets.prefixes([X.shape[1]]), [setting], explain=True)
+    (weights,) = answer.weights
+    np.testing.assert_allclose(answer.scores[0, 0], X_test @ weights[:-1] + weights[-1], atol=1e-4)
+    (signs,), (caps,) = pair_problems(y, weighting)
+    centred, alpha, primal = X - X.mean(axis=0), np.zeros(len(y)), np.zeros(X.shape[1] + 1)
+    assert solve_primal(centred, signs, C * caps, primal, alpha)
+    assert abs(alpha @ signs) < 1e-5 * alpha.sum()
+    lower_bound = alpha.sum() - primal[:-1] @ primal[:-1] / 2
+    for rows, found in [(X, weights), (centred, primal)]:
+        objective = hinge_objective(rows, y, C * caps, found)
+        assert objective == pytest.approx(lower_bound, rel=1e-4, abs=1e-5 * C)
+
+
+def test_many_rows_take_the_primal_and_give_the_same_answer():
+    problem = make_problem(0, rows=900, columns=10)
+    subsets = Subsets.prefixes([2, 10])
+    settings = [{"kernel": "linear", "C": C} for C in (0.01, 1.0)]
+    scores = swept("svm", problem, subsets, settings).scores
+    for row, columns in zip(scores, subsets, strict=True):
+        for found, setting in zip(row, settings, strict=True):
+            expected = sklearn_scores(reference("balanced", **setting), problem, columns)
+            np.testing.assert_allclose(found, expected, atol=1e-3)

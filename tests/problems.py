@@ -1,0 +1,70 @@
+"""Small simulated problems, awkward in the ways that real tables are."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+from cortexlearn import Subsets, Sweep
+from cortexlearn.plugin.catalogue import find, load_catalogue
+from cortexlearn.plugin.components import resolve
+from cortexlearn.plugin.options import check_options
+
+QUIRKS = ["plain", "repeated rows", "constant column", "rounded", "unscaled"]
+
+
+def make_problem(seed, rows=40, columns=12, classes=2, quirk="plain"):
+    """X, y and held-out rows. The first two columns tell the classes apart."""
+    random = np.random.default_rng(seed)
+    y = np.append(np.arange(3 * classes) % classes, random.integers(0, classes, rows + 9))[
+        : rows + 9
+    ]
+    X = random.normal(size=(rows + 9, columns)) + random.normal(size=(rows + 9, 1)) / 2
+    X[:, :2] += y[:, None]
+    if quirk == "repeated rows":
+        X[rows - 4 : rows] = X[:4]
+    elif quirk == "constant column":
+        X[:, -1] = 3.0
+    elif quirk == "rounded":
+        X = X.round(1)
+    elif quirk == "unscaled":
+        X = (X + 5) * 10.0 ** random.integers(-2, 4, columns)
+    return X[:rows], y[:rows], X[rows:]
+
+
+def problems(quirks=QUIRKS[:4], classes=(2, 2, 3), columns=(1, 2, 7, 30, 70)):
+    return st.builds(
+        make_problem,
+        seed=st.integers(0, 10_000),
+        rows=st.sampled_from([16, 31, 60]),
+        columns=st.sampled_from(columns),
+        classes=st.sampled_from(classes),
+        quirk=st.sampled_from(quirks),
+    )
+
+
+def some_subsets(width, form):
+    """Prefixes, a step of a forward search, or unrelated pairs."""
+    if form == "prefixes" or width < 4:
+        return Subsets.prefixes(np.unique(np.minimum([1, 2, 3, 9, 10, 69, 70], width)))
+    if form == "forward":
+        return Subsets(np.full(2, 2), np.array([[2], [width - 1]]))
+    return Subsets(np.zeros(3, dtype=np.int64), np.array([[0, 1], [3, 1], [2, width - 1]]))
+
+
+forms = st.sampled_from(["prefixes", "forward", "pairs"])
+
+
+def swept(name, problem, subsets, settings, **request):
+    """The answer of a built-in classifier's own sweep, with no plain fit filling in."""
+    component = find(load_catalogue(), "classifier", name).component
+    full = [check_options(component, setting) for setting in settings]
+    return resolve(component.sweep)(Sweep(*problem, subsets, full, **request))
+
+
+def sklearn_scores(estimator, problem, columns):
+    """What a sweep must give for one fit."""
+    X, y, X_test = problem
+    estimator.fit(X[:, columns], y)
+    if hasattr(estimator, "decision_function"):
+        return estimator.decision_function(X_test[:, columns])
+    probabilities = estimator.predict_proba(X_test[:, columns])
+    return probabilities[:, 1] - probabilities[:, 0] if y.max() == 1 else probabilities

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from cortexlearn.data.findings import Finding as Finding
     from cortexlearn.data.ids import select_ids as select_ids
     from cortexlearn.data.merge import merge_tables as merge_tables
+    from cortexlearn.data.names import match_name as match_name
     from cortexlearn.data.records import Records as Records
     from cortexlearn.data.sheet import Sheet as Sheet
     from cortexlearn.data.sheet import is_workbook as is_workbook
@@ -60,6 +61,7 @@ _EXPORTS = {
     "data.findings": ["Exclusion", "Finding"],
     "data.ids": ["select_ids"],
     "data.merge": ["merge_tables"],
+    "data.names": ["match_name"],
     "data.records": ["Records"],
     "data.sheet": ["Sheet", "is_workbook", "read_sheet", "read_text"],
     "data.table": ["FeatureTable", "is_parquet", "read_parquet"],

@@ -7,30 +7,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial import ConvexHull
 
 from cortexlearn import Feature, InputError
 from cortexlearn.report import trace_atlas
 from cortexlearn.report.atlas.geometry import geometry_for, surface
 from cortexlearn.report.atlas.tracing import UNITS, trace_image
-
-NAMES = ["Unknown", "G&S_front", "top", "towards_right"]
-
-
-def ball():
-    points = np.random.default_rng(0).normal(size=(3000, 3))
-    points /= np.linalg.norm(points, axis=1, keepdims=True)
-    caps = [points[:, axis] > 0.8 for axis in (1, 2, 0)]
-    return points * 50, ConvexHull(points).simplices, np.select(caps, [1, 2, 3])
+from report_studies import BALL_REGIONS, ball, write_ball
 
 
 @pytest.fixture
 def files(tmp_path):
-    points, faces, labels = ball()
-    colours = np.arange(1, 17).reshape(4, 4) * [1, 1, 1, 0]
-    nibabel.freesurfer.write_annot(tmp_path / "ball.annot", labels, colours, NAMES)
-    nibabel.freesurfer.write_geometry(tmp_path / "ball.inflated", points, faces)
-    return tmp_path / "ball.annot", tmp_path / "ball.inflated"
+    return write_ball(tmp_path)
 
 
 def trace(annotation, mesh):
@@ -60,7 +47,7 @@ def test_gifti_files_give_the_same_outlines(files, tmp_path):
     gifti, (_, _, labels) = nibabel.gifti, ball()
     points, faces = nibabel.freesurfer.read_geometry(files[1])
     table = gifti.GiftiLabelTable()
-    for key, name in enumerate(NAMES):
+    for key, name in enumerate(BALL_REGIONS):
         table.labels.append(gifti.GiftiLabel(key * 7))
         table.labels[-1].label = name
     keys = gifti.GiftiDataArray(np.int32(labels * 7), "label")
@@ -73,6 +60,7 @@ def test_gifti_files_give_the_same_outlines(files, tmp_path):
     assert trace(tmp_path / "a.label.gii", tmp_path / "a.surf.gii") == trace(*files)
 
 
+@pytest.mark.filterwarnings("ignore:overflow")
 @pytest.mark.parametrize("which", [0, 1])
 @pytest.mark.parametrize("fault", ["absent", "empty", "text", "cut", "swapped"])
 def test_a_bad_file_is_named(files, which, fault):

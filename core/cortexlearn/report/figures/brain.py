@@ -43,6 +43,7 @@ class Scale:
 
     label: str
     kind: Literal["amount", "level", "signed"]
+    at_least: float = 0  # how far from zero it reaches, so that two maps can share it
 
     @property
     def palette(self) -> Colormap:
@@ -51,7 +52,7 @@ class Scale:
     def limits(self, values: Floats) -> tuple[float, float]:
         """The ends of the scale, never equal."""
         known = values[np.isfinite(values)]
-        reach = float(np.abs(known).max(initial=0)) or 1.0
+        reach = float(np.abs(known).max(initial=self.at_least)) or 1.0
         if self.kind == "level" and len(set(known)) > 1:
             return float(known.min()), float(known.max())
         return (0, reach) if self.kind == "amount" else (-reach, reach)

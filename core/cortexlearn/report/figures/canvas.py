@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -51,6 +52,7 @@ STYLE: dict[str, Any] = {
     "ytick.color": GREY,
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
+    "figure.constrained_layout.wspace": 0.05,
     "grid.color": FAINT,
     "grid.linewidth": 0.5,
     "hatch.color": GREY,
@@ -91,8 +93,11 @@ def fit(text: object, width: int = 48, lines: int = 1) -> str:
 def legend(figure: Figure, handles: Mapping[Any, Any]) -> None:
     """A key above the plot, where it covers nothing, in as many columns as fit."""
     labels = [fit(name, 36) for name in handles]
-    entry = 0.45 + 0.058 * max(map(len, labels))  # inches
-    columns = max(int(figure.get_figwidth() / entry), 1)
+    widths = np.array([0.4 + 0.06 * len(label) for label in labels])  # inches
+    columns = len(labels)
+    while columns > 1 and sum(map(max, np.array_split(widths, columns))) > figure.get_figwidth():
+        columns -= 1
+    figure.set_figheight(figure.get_figheight() + 0.17 * ((len(labels) - 1) // columns))
     spacing = {"handlelength": 1.6, "handletextpad": 0.5, "columnspacing": 1.2}
     figure.legend(handles.values(), labels, loc="outside upper center", ncols=columns, **spacing)
 

@@ -45,12 +45,15 @@ def roc(headline: Mapping[str, pd.DataFrame], others: Mapping[str, pd.DataFrame]
     """The headline's curves in colour, over the other pipelines' in grey."""
     figure, axes = _unit_square("1 − specificity", "Sensitivity")
     handles = {}
-    for curves, style in ((others, {"color": "#c3c9d1", "lw": 0.7}), (headline, {"lw": 1.6})):
+    for curves, style in (
+        (headline, {"lw": 1.6}),
+        (others, {"c": "#c3c9d1", "lw": 0.7, "zorder": 1}),
+    ):
         for name, points in curves.items():
             rates = points["false_positive_rate"], points["true_positive_rate"]
             key = name if curves is headline else "Each pipeline"
             [handles[key]] = axes.plot(*rates, url=tip(name), **style)
-    legend(figure, dict(reversed(handles.items())))
+    legend(figure, handles)
     return figure
 
 

@@ -45,7 +45,7 @@ def scores(
     labels: Sequence[str], marks: Mapping[str, Floats], metric: str, chance: float
 ) -> Figure:
     """A dot and its interval for each row and series; each of `marks` is (rows, value low high)."""
-    figure, [axes] = _rows(labels, row=ROW + 0.06 * (len(marks) - 1))
+    figure, [axes] = _rows(labels, row=ROW + 0.09 * (len(marks) - 1))
     shifts = (np.arange(len(marks)) - (len(marks) - 1) / 2) * 0.25
     styles = zip((COLOURS[0], COLOURS[1], GREY), "o^x", strict=True)
     handles = {}

@@ -63,7 +63,8 @@ def group_means(study: Study) -> Iterator[Block]:
         return
     table = table[table["region"].notna()]
     measures = [measure_name(study.feature(name)) for name in table["feature"]]
-    for measure, rows in table.assign(shown=measures).groupby("shown", sort=False):
+    table = table.assign(shown=measures, deep=table["measure"] == "subcortical")
+    for (_, measure), rows in table.groupby(["deep", "shown"]):
         unit = rows["unit"].iloc[0]
         unit = f" ({unit_name(unit)})" if pd.notna(unit) else ""
         signed = rows["mean"].min() < 0 < rows["mean"].max()
@@ -73,7 +74,7 @@ def group_means(study: Study) -> Iterator[Block]:
             Scale(f"Mean {measure}{unit}", "signed" if signed else "level"),
             name=f"mean {measure}",
             title=f"Mean {measure} of each group",
-            caption="Unadjusted, on one colour scale.",
+            caption="Unadjusted.",
         )
 
 
@@ -95,7 +96,7 @@ def differences(contrast: Contrast) -> Iterator[Block]:
             Scale(f"Effect size, {a} minus {b}", "signed"),
             name="differences" if len(pairs) == 1 else f"differences {a} {b}",
             title="Group differences" if len(pairs) == 1 else f"Differences of {a} from {b}",
-            caption=f"{_adjustment(table)} Colours are not thresholded: of all"
+            caption=f"{_adjustment(table)} Values are not thresholded: of all"
             f" {counted(len(table), 'feature')}, {passing or 'none'} pass a false discovery rate"
             f" of {ALPHA:.0%}.",
         )
@@ -109,7 +110,9 @@ def differences(contrast: Contrast) -> Iterator[Block]:
 
 
 def _adjustment(table: pd.DataFrame) -> str:
-    return f"Adjusted for {table['adjusted_for'].iloc[0]}."
+    return f"Adjusted for {table['adjusted_for'].iloc[0]}.".replace(
+        "Adjusted for nothing", "Unadjusted"
+    )
 
 
 def _table(contrast: Contrast, table: pd.DataFrame, name: str, title: str, folded: bool) -> Table:

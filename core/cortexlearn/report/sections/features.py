@@ -92,8 +92,8 @@ def _on_the_brain(contrast: Contrast) -> Iterator[Picture | Table]:
         table.assign(layer="", value=table["amount"]),
         Scale(label, "amount"),
         name="importance",
-        title="Importance by region",
-        caption="Averaged over outer folds and summed over each region's measures.",
+        title="Importance",
+        caption="Averaged over outer folds; a region sums its measures.",
         summed=True,
     )
     placed = table[table["region"].notna()]

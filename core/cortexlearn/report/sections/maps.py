@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from cortexlearn.data.feature import Feature
@@ -17,7 +18,7 @@ from cortexlearn.report.reading import Study
 from cortexlearn.report.wording import counted
 
 BARS = 20
-NO_ANATOMY, SUBCORTICAL, CORTEX = "other features", "subcortical structures", "cortex"
+NO_ANATOMY, SUBCORTICAL, CORTEX = "other features", "subcortical", "cortex"
 
 
 def maps(
@@ -36,24 +37,21 @@ def maps(
     """
     values = values.assign(about=[study.feature(feature) for feature in values["feature"]])
     parts = dict(list(values.groupby(values["about"].map(_part).to_numpy())))
-    for part, table in sorted(parts.items(), key=lambda item: item[0] in (NO_ANATOMY, SUBCORTICAL)):
-        features = list(table["about"])
-        geometry = geometry_for(features, study.own_atlas) if part != NO_ANATOMY else None
-        if geometry:
-            layers = [
-                Layer(str(layer), _painting(layer_rows, summed))
-                for layer, layer_rows in table.groupby("layer", sort=False)
-            ]
-            figure, remark = brain_map(geometry, layers, scale), _unseen(geometry, features)
+    drawn = {
+        part: (geometry, _layers(table, geometry, summed))
+        for part, table in parts.items()
+        if (geometry := geometry_for(list(table["about"]), study.own_atlas))
+    }
+    painted = [v for _, layers in drawn.values() for layer in layers for v in layer.values.values()]
+    scale = replace(scale, at_least=np.nanmax(np.abs([0, *painted])))
+    for part in sorted(parts, key=lambda part: (part != CORTEX, part == NO_ANATOMY)):
+        if part in drawn:
+            figure, remark = brain_map(*drawn[part], scale), _unseen(drawn[part][0], parts[part])
         else:
-            figure, remark = rows.bars(_largest(table), scale.label), _why_bars(part)
-        named = len(parts) > 1 or part != CORTEX
-        yield Picture(
-            f"{name} {part}" if named else name,
-            f"{title}: {part}" if named else title,
-            f"{caption} {remark}".strip(),
-            figure,
-        )
+            figure, remark = rows.bars(_largest(parts[part]), scale.label), _why_bars(part)
+        which = "" if part == CORTEX or part in name else part
+        heading = f"{title}, {which}" if which else title
+        yield Picture(f"{name} {which}", heading, f"{caption} {remark}".strip(), figure)
 
 
 def by_measure(study: Study, table: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -79,16 +77,17 @@ def _part(feature: Feature) -> str:
     return CORTEX if feature.atlas in ("aparc", None) else f"atlas {feature.atlas}"
 
 
-def _painting(table: pd.DataFrame, summed: bool) -> dict[Place, float]:
-    painting: dict[Place, float] = defaultdict(float)
-    for feature, value in zip(table["about"], table["value"], strict=True):
-        for place in (spots := places(feature)):
-            painting[place] = painting[place] + value / len(spots) if summed else value
-    return dict(painting)
+def _layers(table: pd.DataFrame, geometry: Geometry, summed: bool) -> list[Layer]:
+    layers: dict[str, dict[Place, float]] = {title: {} for title in table["layer"]}
+    for title, feature, value in zip(table["layer"], table["about"], table["value"], strict=True):
+        spots, painting = places(feature), layers[title]
+        for place in filter(geometry.names.__contains__, spots):
+            painting[place] = painting.get(place, 0) + value / len(spots) if summed else value
+    return [Layer(title, painting) for title, painting in layers.items()]
 
 
-def _unseen(geometry: Geometry, features: list[Feature]) -> str:
-    hidden = {where(f) for f in features if not any(at in geometry.names for at in places(f))}
+def _unseen(geometry: Geometry, table: pd.DataFrame) -> str:
+    hidden = {where(f) for f in table["about"] if geometry.names.keys().isdisjoint(places(f))}
     remark = f"These views leave out {counted(len(hidden), 'region')}; the tables have them."
     return remark if hidden else ""
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from cortexlearn.record.model import AUTO
 from cortexlearn.report.blocks import Block, Note, Table
 from cortexlearn.report.names import measure_name
 from cortexlearn.report.reading import ALPHA, Study
@@ -31,7 +32,7 @@ def methods(study: Study) -> Iterator[Block]:
     hashes = {"Data as used": run["hashes"]["data"]}
     if len(sources) <= MOST_HASHES:
         hashes |= {f"Source {number}": digest for number, digest in enumerate(sources, 1)}
-    caption = f"run.json names the {counted(len(sources), 'source')}, whose names may hold ids."
+    caption = "run.json has the name and hash of every source. Names may hold ids, so none is here."
     rows = [{"Of": name, "SHA-256": digest} for name, digest in hashes.items()]
     yield Table("hashes", "Data hashes", caption, rows, 2)
 
@@ -55,12 +56,24 @@ def _value(study: Study, value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value).lower()
 
 
-def _components(study: Study, section: str) -> list[str]:
-    """Each method of a section with its options, such as "svm (kernel = linear)"."""
+def _components(study: Study, section: str, kind: str) -> list[str]:
+    """Each method of a section, with what it is and its options in brackets."""
+    summaries = {
+        name: part.get("summary")
+        for part in study.run["components"]
+        for name in (part["name"], f"{part['distribution']}:{part['name']}")
+        if part["kind"] == kind
+    }
     described = []
     for name, options in study.run["study"][section].items():
-        settings = [f"{k} = {_value(study, v)}" for k, v in options.items() if v not in (None, [])]
-        described.append(f"{name} ({'; '.join(settings)})" if settings else name)
+        idle = ("search", "patience") if options.get("search") == "prefix" else ()
+        details = [summaries.get(options.get("use", name))] + [
+            f"{key} = {_value(study, value)}"
+            for key, value in options.items()
+            if value not in (None, []) and key not in idle
+        ]
+        inside = "; ".join(filter(None, details))
+        described.append(f"{name} ({inside})" if inside else name)
     return described
 
 
@@ -69,7 +82,7 @@ def _data(study: Study) -> Iterator[str]:
     yield f"The cohort held {counted(len(study.results.features), 'scan')}."
     if left_out := len(run["exclusions"]):
         yield f"Another {left_out:,} scans or participants were left out."
-    yield f"We classified {'; '.join(groups(contrast) for contrast in study.contrasts)}."
+    yield f"We compared {'; '.join(groups(contrast) for contrast in study.contrasts)}."
     pooled = {
         f"{name} pooled {series(labels)}"
         for about in run["contrasts"].values()
@@ -89,15 +102,20 @@ def _data(study: Study) -> Iterator[str]:
 def _models(study: Study) -> Iterator[str]:
     if study.run["recommended"]:
         yield "No method was named, so the recommended pipelines ran."
-    if steps := _components(study, "preprocess"):
+    if steps := _components(study, "preprocess", "preprocessor"):
         yield f"Features were preprocessed by {', then '.join(steps)}."
-    yield f"Features were selected by {series(_components(study, 'selectors'), 'or')}."
-    yield f"Subjects were classified by {series(_components(study, 'classifiers'), 'or')}."
+    for kind, opening in (("selector", "Features were selected"), ("classifier", "We classified")):
+        yield f"{opening} by {series(_components(study, f'{kind}s', kind), 'or')}."
     sizes = study.validation["sizes"]
     tried = {"all": "every count", "ladder": "a geometric ladder of counts"}.get(str(sizes))
+    searches = {options.get("search") for options in study.run["study"]["selectors"].values()}
+    ways = {
+        f"over {tried or _value(study, sizes)}" if s == "prefix" else "by a subset search"
+        for s in searches
+    }
     yield (
-        "A classifier's values in square brackets were tuned, as was the number of ranked features"
-        f" (over {tried or _value(study, sizes)}, or by the subset search where one is named), in"
+        "A classifier's values in square brackets were tuned, as was the number of features where"
+        f" they were ranked ({series(sorted(ways), 'or')}), in"
         f" an inner stratified {study.validation['inner']}-fold cross-validation that maximised"
         f" {METRICS[study.validation['metric']]}."
     )
@@ -128,7 +146,7 @@ def _validation(study: Study) -> Iterator[str]:
     )
     if count := settings["permutations"]:
         within = f" within levels of {columns['blocks']}" if columns["blocks"] else ""
-        yield f"All of it was rerun on {counted(count, 'permutation')} of the labels{within}."
+        yield f"The procedure was rerun on {counted(count, 'permutation')} of the labels{within}."
     tested = all(contrast.tested for contrast in study.contrasts)
     rule = f"its permutation p is at most {ALPHA}" if tested else "its interval lies above chance"
     uncorrected = ", with no correction for the number of contrasts" * (len(study.contrasts) > 1)
@@ -139,7 +157,7 @@ def _validation(study: Study) -> Iterator[str]:
             " all subjects was scored on the true and on shuffled labels."
         )
     folds = study.results.folds
-    if failed := folds["failed_fits"].sum():
+    if failed := folds.loc[folds["classifier"] != AUTO, "failed_fits"].sum():
         yield f"Over all protocols, {counted(failed, 'fit')} failed or did not converge."
 
 

@@ -51,7 +51,8 @@ def verdict(study: Study) -> str:
 def answer(contrast: Contrast) -> Answer:
     """What the first screen says of a contrast. Regions are named only if it beats chance."""
     row, metric = contrast.headline, contrast.metric
-    leading = contrast.importance["feature"].head(LEADING if contrast.beats_chance else 0)
+    used = contrast.importance[contrast.importance["frequency"] > 0]
+    leading = used["feature"].head(LEADING if contrast.beats_chance else 0)
     return Answer(
         name=contrast.name,
         groups=groups(contrast),
@@ -84,7 +85,9 @@ def _remarks(contrast: Contrast) -> list[str]:
         warning = ", so they may account for the result" if reach else ""
         remarks.append(f"Covariates alone ({row['covariates']}) score {score} ({bounds}){warning}.")
     if failed := sum(row["failed_fits"] for row in contrast.pipelines):
-        remarks.append(f"{counted(failed, 'fit')} failed or did not converge.")
+        remarks.append(
+            f"In its nested pipelines, {counted(failed, 'fit')} failed or did not converge."
+        )
     return remarks
 
 

@@ -81,6 +81,8 @@ def _scores(contrast: Contrast) -> Table:
         caption += " Chosen is the share of outer folds in which auto took the pipeline."
     if len(contrast.counts) == 2:
         caption += f" The positive class is {next(iter(contrast.counts))}."
+    else:
+        caption += " Sensitivity, specificity and AUC are means of each class against the rest."
     return Table("scores", "Nested scores", caption, table, 3, len(table) > UNFOLDED_ROWS, True)
 
 

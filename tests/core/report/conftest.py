@@ -1,0 +1,9 @@
+import pytest
+
+import report_studies
+
+
+@pytest.fixture(scope="session")
+def full(tmp_path_factory):
+    """The results, with their report, of a study that asks for everything."""
+    return report_studies.full(tmp_path_factory.mktemp("private-folder"))

@@ -64,11 +64,15 @@ _MEASURE_WORDS = re.compile(r"thick|thck|area|vol|curv|foldind|gyrif|lgi|surfavg
 _ANATOMY_WORDS = re.compile(
     r"hippocamp|amyg|thalam|nucle|gyrus|cort(ex|ical)|ctx|cereb|subiculum|fimbria|molecularlayer|"
     r"frontal|temporal|parietal|occipital|cingul|insula|ventric|caudate|putamen|pallid|callos|"
-    r"network|parcel|roi|lobe|whitematter"
+    rf"network|parcel|roi|lobe|whitematter|{'|'.join(REGIONS[DK])}"
 )
 _BRAIN_NAME = re.compile(
-    r"(?i:^smri_|^mr_y_smri|^fs_|(^|[-_. ])([lr]h|ca[1-4]|hata|\w*subiculum|fimbria)([-_. ]|$))|"
-    r"^(Left|Right)-(?!(?i:hand))|^ST\d+(TA|TS|CV|SV|SA)$|^(Medulla|Pons|Midbrain|SCP)$"
+    r"""(?i: (^|[-_. ]) ([lr]h|ca[1-4]|hata|\w*subiculum|fimbria|nucleus|gc-ml-dg) ([-_. ]|$)
+        | ^whole.(hippo|amyg|thal|brain) | hippocampal.(tail|fissure) | molecular.layer )
+    | ^(Left|Right)-(?![Hh]and) | ^(Medulla|Pons|Midbrain|SCP)$
+    | ^(smri_|mr_y_smri|FS_) | ^ST\d+(TA|TS|CV|SV|SA)$  # ABCD, HCP and ADNI
+    """,
+    re.VERBOSE,
 )
 
 

@@ -17,7 +17,7 @@ from cortexlearn.data.cohort import Cohort
 from cortexlearn.data.feature import Feature
 from cortexlearn.data.findings import Exclusion, Finding, counted
 from cortexlearn.data.ids import PERSON, person_of, tie, visit_of
-from cortexlearn.data.names import evident, match_name, plain
+from cortexlearn.data.names import column_name, evident, match_name, plain, spelling_key
 from cortexlearn.data.participants import read_participants
 from cortexlearn.data.settings import DataSettings
 from cortexlearn.data.sheet import TEXT, as_text
@@ -39,6 +39,11 @@ class _People:
     findings: list[Finding] = field(default_factory=list)
     faults: dict[str, InputError] = field(default_factory=dict)
     id_column: str = ""
+
+    def find(self, typed: str) -> str | None:
+        return match_name(typed, self.columns) or match_name(
+            column_name(plain(typed)), self.columns
+        )
 
 
 def assemble_cohort(settings: DataSettings, *, base: Path, catalogue: Catalogue) -> Cohort:
@@ -66,6 +71,7 @@ def assemble_cohort(settings: DataSettings, *, base: Path, catalogue: Catalogue)
         pd.DataFrame({name: values[keep] for name, values in people.columns.items()}, frame.index),
         exclusions=(*table.exclusions, *people.exclusions),
         findings=(*table.findings, *people.findings),
+        person_stated=settings.person is not None,
         **people.kinds,
     )
 
@@ -102,6 +108,13 @@ def _gather(table: FeatureTable, settings: DataSettings, path: Path | None) -> _
             _join(people, subjects, attach(visits, records, settings.id, left_out), path)
         _find_kinds(people, settings)
     _tie_people(people, visits)
+    if "person" in people.kinds and settings.person is None:
+        count = len(set(people.columns[people.kinds["person"]]))
+        message = (
+            f"The ids or columns show repeat visits, so the scans are tied to {count} people: "
+            "no person's scans straddle a split."
+        )
+        people.findings.append(Finding("person", message, "note"))
     return people
 
 
@@ -156,9 +169,11 @@ def _find_kinds(people: _People, settings: DataSettings) -> None:
     """Find the label and the usual covariates, and give each value one spelling."""
     for kind in ("label", "person", "age", "sex", "site"):
         typed = settings.columns.get(kind)
-        names = [match_name(typed, people.columns)] if typed else evident(kind, people.columns)
+        names = [people.find(typed)] if typed else evident(kind, people.columns)
         for name in filter(None, names):
             values = people.columns[name]
+            if kind == "person" and not typed and not _ties_rows(_texts(values)):
+                continue
             if kind == "age" and name in people.faults:
                 values = people.columns[name] = _capped_ages(values, people.faults.pop(name))
             if kind == "age" and values.dtype == object:  # bins, such as `20 to 24`
@@ -167,6 +182,11 @@ def _find_kinds(people: _People, settings: DataSettings) -> None:
                 people.columns[name] = _one_spelling(name, kind, _texts(values), people.findings)
             people.kinds[kind] = name
             break
+
+
+def _ties_rows(texts: list[str | None]) -> bool:
+    known = list(filter(None, texts))
+    return 1 < len(set(known)) < len(known)
 
 
 def _capped_ages(texts: Array, fault: InputError) -> Array:
@@ -184,7 +204,7 @@ def _one_spelling(name: str, kind: str, texts: list[str | None], findings: list[
     chosen: dict[str, str] = {}
     spelling: dict[str | None, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
-        key = "".join(text.casefold().split())
+        key = spelling_key(text)
         spelling[text] = chosen.setdefault(_SEXES.get(key, key) if kind == "sex" else key, text)
     changed = [f"'{old}' as '{new}'" for old, new in spelling.items() if old != new]
     if changed and kind != "person":
@@ -211,7 +231,7 @@ def _check_named(table: FeatureTable, settings: DataSettings, people: _People) -
     for kind, typed in settings.columns.items():
         if kind == "person" and any(match_name(typed, [n]) for n in id_columns):
             continue  # each id is a person, which is what happens anyway
-        if match_name(typed, people.columns) is None:
+        if people.find(typed) is None:
             cause = f"`{kind}` names '{typed}', and there is no such column"
             raise InputError(
                 cause,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from cortexlearn.data.names import fold
 
@@ -76,6 +76,13 @@ def atlas_name(typed: str) -> str:
     """The one name of an atlas, whichever version or nickname `typed` is."""
     key = fold(typed)
     return _ALIASES.get(key) or _ALIASES.get(key.removeprefix("aparc"), typed.strip())
+
+
+def find_atlas(asked: str, atlases: Iterable[str]) -> str | None:
+    """The one of `atlases` that is `asked`, in any letter case and with or without `aparc.`."""
+    wanted = fold(atlas_name(asked))
+    spellings = {a: (fold(a), fold(a).removeprefix("aparc")) for a in atlases}
+    return next((atlas for atlas in spellings if wanted in spellings[atlas]), None)
 
 
 def infer_atlas(regions: Collection[str], asked: str | None) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from cortexlearn.arrays import Array
 from cortexlearn.data.findings import Exclusion, Finding, counted
 from cortexlearn.data.ids import match_ids, visit_of, with_near_matches
-from cortexlearn.data.names import evident, match_name, plain
+from cortexlearn.data.names import column_name, evident, match_name, plain
 from cortexlearn.data.records import Records
 from cortexlearn.errors import InputError, listing
 
@@ -30,10 +30,11 @@ class Attached:
         """Each column's name and values, and its fault if there is text among its numbers."""
         first: dict[str, int] = {}
         for j, name in enumerate(self.records.names):
-            if not name or name == "subject" or j == self.id_column:
+            if not name or j == self.id_column:
                 continue
             if first.setdefault(name, j) == j:
-                yield name, self.records.covariate(j), self.records.stray_text(j, self.subjects)
+                fault = self.records.stray_text(j, self.subjects)
+                yield column_name(name), self.records.covariate(j), fault
             elif self.records.text(j) != self.records.text(first[name]):
                 raise InputError(f"two columns are named '{name}'", "Rename or delete one.")
 
@@ -42,16 +43,16 @@ def attach(
     people: dict[str, str], records: Records, id: str | None, left_out: set[str]
 ) -> Attached:
     """Match scans, the keys of `people`, to rows. `left_out` holds scans that were excluded."""
-    column, matches = _best_match(people, records, id)
+    column, ids, matches = _best_match(people, records, id)
     rows = defaultdict(list)
-    for row, participant in enumerate(records.text(column)):
+    for row, participant in enumerate(ids):
         if participant is not None:
             rows[participant].append(row)
     if not matches:
+        theirs = listing(with_near_matches(list(rows), list(people)), 4) or "blank"
         raise InputError(
             f"no id in the column '{records.names[column]}' matches a scan: the participants are "
-            f"{listing(with_near_matches(list(rows), list(people)), 4)}, and the scans are "
-            f"{listing(people, 4)}",
+            f"{theirs}, and the scans are {listing(people, 4)}",
             "Write the ids alike, or name the right column with `id` under [data].",
         )
     subjects = [subject for subject in people if subject in matches]
@@ -61,16 +62,16 @@ def attach(
     used = {*matches.values(), *match_ids(left_out, rows).values()}
     lone_rows = sorted(rows.keys() - used)
     exclusions = []
-    for ids, others, noun, reason in (
+    for lone, others, noun, reason in (
         (lone_scans, lone_rows, "scan", "no row among the participants"),
         (lone_rows, lone_scans, "participant", "no scan"),
     ):
-        if ids:
-            exclusions += [Exclusion(subject, reason) for subject in ids]
-            message = f"Left out {counted(len(ids), noun)} with {reason}."
-            detail = listing(with_near_matches(ids, others))
+        if lone:
+            exclusions += [Exclusion(subject, reason) for subject in lone]
+            message = f"Left out {counted(len(lone), noun)} with {reason}."
+            detail = listing(with_near_matches(lone, others))
             findings.append(
-                Finding("ids", message, "warning" if lone_scans else "note", tuple(ids), detail)
+                Finding("ids", message, "warning" if lone_scans else "note", tuple(lone), detail)
             )
     taken = records.take(np.array([rows[matches[subject]][0] for subject in subjects]))
     return Attached(subjects, taken, column, tuple(exclusions), tuple(findings))
@@ -78,16 +79,20 @@ def attach(
 
 def _best_match(
     people: dict[str, str], records: Records, id: str | None
-) -> tuple[int, dict[str, str]]:
-    """The column of ids, and each scan's id there. Of evident columns, the one that fits best."""
+) -> tuple[int, list[str | None], dict[str, str]]:
+    """The column of ids, its ids, and each scan's. Of evident columns, the one that fits best."""
     names = records.names
     chosen = match_name(id, names) if id is not None else None
     candidates = [names.index(name) for name in ([chosen] if chosen else evident("id", names))]
     if not candidates:
         named = [j for j, name in enumerate(names[:3]) if name]
         candidates = named + [j for j in range(min(len(names), 1)) if j not in named]
-    found = [(j, _match(people, set(filter(None, records.text(j))))) for j in candidates]
-    return max(found, key=lambda pair: len(pair[1]))
+    readings = [
+        (j, ids) for j in candidates for ids in (*records.with_sessions(j), records.text(j))
+    ]
+    found = [(j, ids, _match(people, set(filter(None, ids)))) for j, ids in readings]
+    # Between equals, rows that each describe one scan beat rows that describe a person.
+    return max(found, key=lambda fit: (len(fit[2]), len(set(fit[2].values()))))
 
 
 def _match(people: dict[str, str], ids: set[str]) -> dict[str, str]:

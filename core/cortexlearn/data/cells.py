@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -17,7 +18,6 @@ _PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _OTHER_MARK = {".": ",", ",": "."}
-_TYPOGRAPHY = str.maketrans("−\xa0\u202f\u2009", "-   ")
 
 
 def is_missing(cell: str) -> bool:
@@ -48,12 +48,12 @@ def to_numbers(cells: Array, mark: str | None) -> tuple[Floats, Bools]:
 
     `mark` is the table's decimal mark, or None if it has both or it cannot be told.
     """
-    if mark and not _holds(cells, _OTHER_MARK[mark]) and not _holds(cells, "_"):
+    if mark and not _holds(cells, "_") and not (mark == "," and _holds(cells, ".")):
         with suppress(ValueError):
             pointed = np.strings.replace(cells, ",", ".") if mark == "," else cells
             values = np.where(pointed == "", "nan", pointed).astype(float)
             return values, np.isinf(values)
-    texts = [cell.translate(_TYPOGRAPHY) for cell in cells.tolist()]
+    texts = [unicodedata.normalize("NFKC", cell).replace("−", "-") for cell in cells.tolist()]
     own = decimal_marks(texts)
     mark = own.pop() if len(own) == 1 else mark
     parsed = {text: _number(text, mark) for text in set(texts)}

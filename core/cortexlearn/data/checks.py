@@ -74,7 +74,7 @@ def check_cohort(
     scores, robust = _standardise(values)
     people = pd.factorize(cohort.participants[cohort.person])[0][rows] if cohort.person else rows
     return (
-        *_check_twins(data, values, scores, people),
+        *_check_twins(data, values, scores, people, cohort.person_stated),
         *_check_leaks(data, cohort.label),
         *_check_missing(data),
         *_check_constant(data),
@@ -96,11 +96,15 @@ def _standardise(values: Floats) -> tuple[Array, Bools]:
     return np.nan_to_num(scores.astype(np.float32), copy=False), robust
 
 
-def _check_twins(data: _Data, values: Floats, scores: Array, people: Ints) -> Iterator[Finding]:
+def _check_twins(
+    data: _Data, values: Floats, scores: Array, people: Ints, stated: bool
+) -> Iterator[Finding]:
     def named(pairs: list[Pair]) -> str:
         return listing((f"{data.subjects[a]} = {data.subjects[b]}" for a, b in pairs), 20)
 
-    same, alike = find_twins(values, np.clip(scores, -5, 5), people)
+    same, alike = find_twins(values, np.clip(scores, -5, 5))
+    same = [(a, b) for a, b in same if people[a] != people[b] or not stated]
+    alike = [(a, b) for a, b in alike if people[a] != people[b]]
     if same:
         raise InputError(
             f"the same scan is there under two ids, in {counted(len(same), 'pair')}: {named(same)}",

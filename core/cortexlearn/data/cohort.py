@@ -20,6 +20,7 @@ class Cohort:
 
     Participants' columns are float64 or text. `label` and `person` name text columns with nothing
     missing; `age`, `sex` and `site` name the columns that hold these, where there are any.
+    `person_stated` is False where `person` was inferred, which does not excuse a copied scan.
     """
 
     table: FeatureTable
@@ -31,6 +32,7 @@ class Cohort:
     site: str | None = None
     exclusions: tuple[Exclusion, ...] = ()
     findings: tuple[Finding, ...] = ()
+    person_stated: bool = True
 
     def column(self, typed: str) -> str:
         """The column of the participants or the table that a study names. Raises `InputError`."""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 _PUNCTUATION = re.compile(r"[\W_]+")
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0+)?")
@@ -16,7 +18,8 @@ EVIDENT = {
         "sub subjects subjectname subjectkey srcsubjectid patientid ptid rid eid caseid pid names",
         "label": "group diagnosis dx dxgroup label class diagnosticgroup researchgroup condition "
         "diag status target outcome y",
-        "person": "person fsidbase personid",
+        "person": "person fsidbase personid subjectcolumn participantid subjectid subjid "
+        "participant patientid ptid rid",
         "session": "sessionid session ses visit viscode eventname timepoint",
         "age": "age ageatscan ageyears ageyrs ageinyears ageinyrs scanage ageatmri interviewage",
         "sex": "sex gender ptgender sexmf mf biologicalsex",
@@ -33,6 +36,7 @@ _ALL_EVIDENT = frozenset(name for names in EVIDENT.values() for name in names)
 _ROW_COUNTERS = frozenset({"", "index", "level0", "indexlevel0", "row", "no", "nr"})
 
 
+@lru_cache(maxsize=2**16)
 def fold(name: str) -> str:
     """`name` without letter case, spaces and punctuation."""
     return _PUNCTUATION.sub("", name.casefold())
@@ -43,11 +47,16 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
+def spelling_key(text: str) -> str:
+    """`text` without letter case, spaces and a closing full stop."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
 def plain(text: str) -> str:
-    """`text` without letter case and padding; a whole number without leading or trailing zeros."""
-    text = "".join(text.casefold().split())
-    number = _WHOLE_NUMBER.fullmatch(text)
-    return number[1] if number else text
+    """The `spelling_key`; of a whole number, without leading or trailing zeros."""
+    key = spelling_key(text)
+    number = _WHOLE_NUMBER.fullmatch(key)
+    return number[1] if number else key
 
 
 def match_name(typed: str, names: Iterable[str]) -> str | None:
@@ -58,6 +67,11 @@ def match_name(typed: str, names: Iterable[str]) -> str | None:
     wanted = plain(typed)
     found = [name for name in choices if plain(name) == wanted]
     return found[0] if len(found) == 1 else None
+
+
+def column_name(name: str) -> str:
+    """The name under which a column is kept, since `subject` is taken by the ids."""
+    return "subject_column" if name == "subject" else name
 
 
 def evident(kind: str, names: Iterable[str]) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cortexlearn.data.records import Records
 from cortexlearn.data.sheet import TEXT, is_workbook, read_sheet, read_text
-from cortexlearn.data.table import FeatureTable, read_parquet
+from cortexlearn.data.table import FeatureTable, is_parquet, read_parquet
 from cortexlearn.errors import InputError, suggest
 
 _FSGD = re.compile(r"^\s*GroupDescriptorFile\s", re.IGNORECASE | re.MULTILINE)
@@ -22,9 +22,8 @@ def read_participants(source: Path | pd.DataFrame | FeatureTable) -> Records:
         return Records.from_frame(source.frame)
     if not isinstance(source, Path):
         return Records.from_frame(source)
-    with source.open("rb") as file:
-        if file.read(4) == b"PAR1":
-            return read_participants(read_parquet(source))
+    if is_parquet(source):
+        return read_participants(read_parquet(source))
     if not is_workbook(source) and _FSGD.search(text := read_text(source)):
         return _read_fsgd(text)
     sheet = read_sheet(source)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -24,6 +25,7 @@ from cortexlearn.errors import InputError
 
 _CODE = re.compile(r"0\d+|\d{16,}")
 _FOOTERS = frozenset({"total", "totals", "sum", "mean", "average", "sd", "std", "median"})
+_NOTE = re.compile(r" |^\W+$")
 _TITLE_ROWS = 40
 _CELLS_SAMPLED = 20_000
 
@@ -89,16 +91,12 @@ class Records:
         names = [str(level.name or "") for level in levels] + [str(n).strip() for n in frame]
         return cls(names, [*map(_cells, levels), *columns], np.arange(1, len(frame) + 1), "row")
 
-    def transposed(self, column: int) -> Records:
-        """Text records turned on their side, with the cells of `column` as the names."""
-        kept = [
-            j
-            for j in range(column + 1, len(self.names))
-            if self.names[j] or (self.columns[j] != "").any()
-        ]
+    def transposed(self) -> Records:
+        """Text records turned on their side, with the cells of the first column as the names."""
+        kept = [j for j, name in enumerate(self.names) if j and (name or any(self.columns[j]))]
         ids = np.array([self.names[j] for j in kept], TEXT)
-        cells = np.array([self.columns[j] for j in kept], TEXT).reshape(len(kept), -1)
-        names = [self.names[column], *self.columns[column].tolist()]
+        cells = np.array([self.columns[j] for j in kept], TEXT).reshape(-1, len(self.positions))
+        names = [self.names[0], *self.columns[0].tolist()]
         return Records(names, [ids, *cells.T], np.array(kept) + 1, "column", self.mark)
 
     def take(self, rows: Array) -> Records:
@@ -116,6 +114,12 @@ class Records:
         texts = cells.tolist() if cells.dtype.kind == "T" else list(map(as_text, cells.tolist()))
         missing = set(filter(is_missing, set(texts)))
         return [None if text in missing else text for text in texts]
+
+    def with_sessions(self, column: int) -> Iterator[list[str | None]]:
+        """A column of ids joined to each column of sessions, as in `sub-01_ses-2`."""
+        for name in evident("session", self.names):
+            pairs = zip(self.text(column), self.text(self.names.index(name)), strict=True)
+            yield [f"{id}_ses-{s.removeprefix('ses-')}" if id and s else id for id, s in pairs]
 
     def numbers(self, column: int) -> tuple[Floats, Bools]:
         """A column's values, with missing codes still in, and which cells are not numbers."""
@@ -210,7 +214,7 @@ def _without_notes(sheet: Sheet) -> Sheet:
     keep[1:] &= ~np.strings.startswith(sheet.cells[1:, 0], "# ")
     for row in range(len(keep) - 1, 0, -1):
         cells = [cell for cell in sheet.cells[row].tolist() if cell]
-        if fold(cells[0]) not in _FOOTERS and not (len(cells) == 1 and " " in cells[0]):
+        if fold(cells[0]) not in _FOOTERS and not (len(cells) == 1 and _NOTE.search(cells[0])):
             break
         keep[row] = False
     return sheet if keep.all() else sheet.rows(keep)
@@ -220,12 +224,13 @@ def _decimal_mark(names: list[str], cells: Array, delimiter: str | None) -> str 
     if not (np.strings.find(cells, ",") >= 0).any():
         return "."
     sample = cells[: max(_CELLS_SAMPLED // len(names), 10)]
-    marks = decimal_marks(sample.ravel().tolist())
-    if not marks:  # a thickness is never in the thousands
-        thickness = (
-            sample[:, ["thick" in (name + names[0]).lower() for name in names]].ravel().tolist()
-        )
-        marks = {cell[-4] for cell in thickness if is_ambiguous(cell)}
+    # An id such as 1.10 is no number, and a thickness is never in the thousands.
+    codes = {names[0], *evident("id", names), *(n for n in names if "version" in n.lower())}
+    marks = decimal_marks(sample[:, [name not in codes for name in names]].ravel().tolist())
+    thickness = sample[:, ["thick" in name.lower() for name in names]]
+    if names[0].lower().endswith(".thickness"):  # the first cell of a table with bare region names
+        thickness = sample[:3, 1:4]
+    marks |= {cell[-4] for cell in thickness.ravel().tolist() if is_ambiguous(cell)}
     if not marks:
         return {";": ",", ",": ".", None: "."}.get(delimiter)
     return marks.pop() if len(marks) == 1 else None

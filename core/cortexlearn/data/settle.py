@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from cortexlearn.data.anatomy import looks_like_brain
-from cortexlearn.data.atlases import ASEG
+from cortexlearn.data.atlases import ASEG, find_atlas
 from cortexlearn.data.feature import Feature
 from cortexlearn.data.findings import Exclusion, Finding, counted
 from cortexlearn.data.ids import select_ids
@@ -19,14 +19,17 @@ from cortexlearn.errors import InputError, listing, suggest
 EXCLUDED = "named in `exclude`"
 
 
-def keep_atlas(tables: Named, atlas: str | None) -> Named:
-    """The tables without the columns of other cortical atlases than `atlas`."""
+def keep_atlas(tables: Named, asked: str | None) -> Named:
+    """The tables without the columns of other cortical atlases than the one `asked` for."""
     found = sorted({name for _, table in tables for name in cortical_atlases(table)})
-    if atlas is None or not found or found == [atlas]:
+    if asked is None or not found:
         return tables
-    if atlas not in found:
+    atlas = find_atlas(asked, found)
+    if found == [atlas]:
+        return tables
+    if atlas is None:
         raise InputError(
-            f"the sources hold the atlas {listing(found)}, not {atlas}",
+            f"the sources hold the atlas {listing(found)}, not {asked}",
             "Name one that they hold, or give other sources.",
             tables[0][0],
         )

@@ -22,6 +22,7 @@ TEXT = np.dtypes.StringDType()
 """Sixteen bytes a cell, a quarter of what Python's strings take."""
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _DELIMITERS = "\t;,| "
 _ROWS_AT_ONCE = 256
 _LINES_SAMPLED = 40
@@ -47,20 +48,33 @@ class Sheet:
         )
 
 
-def is_workbook(path: Path) -> bool:
-    """Whether the file starts as Excel's and OpenDocument's workbooks do."""
+def first_bytes(path: Path) -> bytes:
+    """The four bytes that tell binary formats apart. A folder has none."""
     if not path.is_file():
-        return False
+        return b""
     with path.open("rb") as file:
-        return file.read(4) in _WORKBOOK_MARKS
+        return file.read(4)
+
+
+def is_workbook(path: Path) -> bool:
+    """Whether this is a file that starts as Excel's and OpenDocument's workbooks do."""
+    return first_bytes(path) in _WORKBOOK_MARKS
 
 
 def read_text(path: Path, limit: int = -1) -> str:
-    """The file, or its first `limit` bytes, as text; empty if it is not text."""
+    """The file, or its first `limit` bytes, as text."""
     check_size(path)
     with path.open("rb") as file:
         content = file.read(limit)
-    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    # Tables of numbers are no language, so do not judge the text: take the first that decodes.
+    best = from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
     return unicodedata.normalize("NFC", str(best or ""))
 
 
@@ -70,7 +84,7 @@ def read_sheet(path: Path) -> Sheet:
         return _collect(enumerate(_workbook_rows(path), 1), None)
     text = read_text(path)
     if "\0" in text:
-        raise InputError("the file is not text, or is damaged", "Save it again as CSV.", path)
+        raise InputError("the file holds a NUL character", "Save it again as CSV.", path)
     check_shape(text.count("\n"), 1, path)
     lines = io.StringIO(text, newline=None).readlines()
     delimiter = _delimiter(lines)
@@ -158,7 +172,7 @@ def _collect(rows: Iterable[tuple[int, list[str]]], delimiter: str | None) -> Sh
         block = np.array([row + [""] * (widest - len(row)) for _, row in batch], TEXT)
         blocks.append(np.strings.strip(block))
     if not blocks:
-        raise InputError("the file is empty, or is not text", "Save the table again as CSV.")
+        raise InputError("the file is empty", "Save the table again as CSV.")
     cells = np.zeros((len(lines), widest), TEXT)
     for number, block in enumerate(blocks):
         cells[number * _ROWS_AT_ONCE :][: len(block), : block.shape[1]] = block

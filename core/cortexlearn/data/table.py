@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from cortexlearn.data.feature import Feature
 from cortexlearn.data.findings import Exclusion, Finding
 from cortexlearn.data.limits import check_shape, check_size
+from cortexlearn.data.sheet import first_bytes
 from cortexlearn.errors import InputError
 from cortexlearn.plugin.catalogue import Entry
 
@@ -78,6 +79,11 @@ class FeatureTable:
         if not isinstance(table, cls):
             raise InputError("this is not a feature table", "Make one with `cortex import`.", path)
         return table
+
+
+def is_parquet(path: Path) -> bool:
+    """Whether this is a file that starts with Parquet's mark."""
+    return first_bytes(path) == b"PAR1"
 
 
 def read_parquet(path: Path) -> FeatureTable | pd.DataFrame:

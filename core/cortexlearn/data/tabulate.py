@@ -16,7 +16,7 @@ from cortexlearn.data.cells import MISSING_NUMBERS
 from cortexlearn.data.feature import Feature
 from cortexlearn.data.ids import PERSON
 from cortexlearn.data.merge import merge_tables
-from cortexlearn.data.names import evident, match_name, plain
+from cortexlearn.data.names import column_name, evident, match_name, plain
 from cortexlearn.data.records import Records
 from cortexlearn.data.table import FeatureTable
 from cortexlearn.errors import InputError, listing, suggest
@@ -61,7 +61,7 @@ def find_id_column(records: Records, id: str | None) -> int:
         return names.index(found)
     if candidates := [names.index(name) for name in evident("id", names)]:
         return next((j for j in candidates if _is_key(records.text(j))), candidates[0])
-    keys = [j for j in range(min(len(names), 3)) if _can_hold_ids(records, j)]
+    keys = [j for j in range(len(names)) if _can_hold_ids(records, j)]
     if keys:  # row numbers only if there is nothing better
         return next((j for j in keys if names[j] and records.numbers(j)[1].any()), keys[0])
     if id is not None:
@@ -77,11 +77,12 @@ def _is_key(texts: list[str | None]) -> bool:
 
 
 def _can_hold_ids(records: Records, column: int) -> bool:
-    if describe_column(records.names[column]).role not in ("other", "covariate"):
+    name = records.names[column]
+    if describe_column(name).role not in ("other", "covariate") or "date" in name.lower():
         return False
     values, bad = records.numbers(column)
     whole = column == 0 and not (values[~bad] % 1).any()
-    return _is_key(records.text(column)) and bool(bad.any() or whole)
+    return bool(whole or bad.sum() * 2 > len(bad)) and _is_key(records.text(column))
 
 
 def _subjects(records: Records, column: int) -> tuple[list[str], list[str]]:
@@ -93,11 +94,9 @@ def _subjects(records: Records, column: int) -> tuple[list[str], list[str]]:
     ids = [str(text) for text in texts]
     if _is_key(texts):
         return ids, []
-    for session in evident("session", records.names):
-        visits = zip(ids, records.text(records.names.index(session)), strict=True)
-        joined = [f"{person}_{visit}" if visit else person for person, visit in visits]
-        if len(set(joined)) == len(joined):
-            return joined, ids
+    for visits in records.with_sessions(column):
+        if _is_key(visits):
+            return [str(visit) for visit in visits], ids
     repeated = [subject for subject, count in Counter(ids).items() if count > 1]
     places = [records.place(row) for row, subject in enumerate(ids) if subject == repeated[0]]
     raise InputError(
@@ -121,8 +120,8 @@ def _describe(
             feature.role == "region" and atlases.get(feature.atlas, feature.atlas) != feature.atlas
         ):
             inferred[name] = replace(feature, atlas=atlases[feature.atlas])
-        elif name == "subject":  # that name is taken by the ids
-            inferred[name] = Feature("subject_in_source", "covariate")
+        elif feature.role == "covariate":
+            inferred[name] = Feature(column_name(name), "covariate")
     return [known.get(name) or inferred[name] for name in names]
 
 

@@ -18,16 +18,13 @@ _FEATURES_TO_TELL_A_PERSON = 30
 _EDITED_CELLS = 0.02
 
 
-def find_twins(values: Floats, scores: Array, people: Ints) -> tuple[list[Pair], list[Pair]]:
-    """Pairs of rows of different `people` that are one scan, and pairs that are merely too alike.
+def find_twins(values: Floats, scores: Array) -> tuple[list[Pair], list[Pair]]:
+    """Pairs of rows that are one scan, and pairs that are merely too alike.
 
     `scores` are the `values` standardised, with 0 for missing.
     """
     rows = np.arange(len(scores))
     pairs = np.unique(np.sort(np.column_stack([rows, _nearest(scores)]), axis=1), axis=0)
-    pairs = pairs[people[pairs[:, 0]] != people[pairs[:, 1]]]
-    if not len(pairs):
-        return [], []
     first, second = pairs.T
     present = ~np.isnan(values)
     shared = present[first] & present[second]

@@ -9,19 +9,21 @@ from itertools import combinations
 from cortexlearn.data.names import words
 
 _CONTROL_WORD = re.compile(
-    r"controls?|ctrls?|ctl|con|hcs?|hv|cn|nc|td|tdc|healthy|normal|typical|neurotypical|"
-    r"unaffected|negative|none|no|non|false|reference|baseline|placebo"
+    r"controls?|ctrls?|ctl|con|hcs?|hv|cn|nc|td|tdc|healthy|normal|(neuro)?typical|unaffected"
 )
+_ABSENCE_WORD = re.compile(r"negative|neg|none|no|non|without|false|reference|baseline|placebo")
 
 
-def is_control(group: str) -> bool:
-    """Whether a group's name says that it is the one to compare against."""
-    return group == "0" or any(_CONTROL_WORD.fullmatch(word) for word in words(group))
+def control_likeness(group: str) -> int:
+    """2 for a name such as `healthy`, 1 for one such as `no_aura` or `0`, and else 0."""
+    if any(map(_CONTROL_WORD.fullmatch, words(group))):
+        return 2
+    return int(group == "0" or any(map(_ABSENCE_WORD.fullmatch, words(group))))
 
 
 def controls_last(groups: Iterable[str]) -> list[str]:
     """The distinct groups in alphabetical order, with control-like ones at the end."""
-    return sorted(set(groups), key=lambda group: (is_control(group), group.casefold(), group))
+    return sorted(set(groups), key=lambda group: (control_likeness(group), group.casefold(), group))
 
 
 def default_contrasts(groups: Iterable[str]) -> dict[str, list[str]]:

@@ -15,7 +15,7 @@ from cortexlearn.data.cohort import Cohort
 from cortexlearn.data.feature import MEASURES
 from cortexlearn.data.settings import DataSettings
 from cortexlearn.errors import InputError, listing, suggest
-from cortexlearn.study.contrast_defaults import controls_last, default_contrasts, is_control
+from cortexlearn.study.contrast_defaults import control_likeness, controls_last, default_contrasts
 
 _FOLDS = 5
 _SMALLEST_GROUP = 4
@@ -131,9 +131,10 @@ def _data(cohort: Cohort, settings: DataSettings, folder: Path) -> dict[str, Any
 
 
 def _contrasts(groups: list[str], design: Design) -> dict[str, Any]:
-    patients = [group for group in groups if not is_control(group)]
-    if design.pools_patients and len(patients) == len(groups) - 1 > 1:
-        return {"patients": [patients, groups[-1]], **default_contrasts(patients)}
+    *patients, last = groups
+    has_control = control_likeness(last) > control_likeness(patients[-1])
+    if design.pools_patients and has_control and len(patients) > 1:
+        return {"patients": [patients, last], **default_contrasts(patients)}
     return default_contrasts(groups)
 
 

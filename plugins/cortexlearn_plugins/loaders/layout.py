@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cortexlearn import InputError, atlas_name, listing
+from cortexlearn import InputError, atlas_name, find_atlas, listing
 
 _NESTED = (
     "sourcedata/freesurfer",
@@ -17,7 +17,8 @@ _NESTED = (
     "derivatives/fmriprep/sourcedata/freesurfer",
     "fmriprep/sourcedata/freesurfer",
 )
-_TEMPLATE = re.compile(r"fsaverage.*|[lr]h\.EC_average|cvs_avg35.*|V1_average|qdec|trash|\..*")
+_TEMPLATE = re.compile(r"fsaverage.*|[lr]h\.EC_average|cvs_avg35.*|V1_average|\..*")
+_HOUSEKEEPING = frozenset({"qdec", "trash", "scripts", "stats", "tmp", "logs"})
 _PARTS = frozenset({"stats", "mri", "surf", "label", "scripts", "touch"})
 _BASE_LISTS = ("base-tps", "base-tps.fastsurfer")
 _SEGMENTATIONS = ("aseg.stats", "aseg+DKT.stats", "aseg+DKT.VINN.stats")
@@ -86,7 +87,7 @@ def survey(root: Path) -> Layout:
             layout.people |= dict.fromkeys(listed, name)
         if lists or name in superseded:
             continue
-        if names and not _is_subject(names):
+        if name in _HOUSEKEEPING or (names and not _is_subject(names)):
             layout.passed_over.append(name)
             continue
         stats = f"{folder}/stats" if "stats" in names else folder
@@ -104,9 +105,8 @@ def choose_atlas(scans: list[Scan], asked: str | None) -> tuple[str | None, list
     if not stems and asked in (None, _DKT):
         return None, []
     for atlas in [asked] if asked else [_DK, _DKT]:
-        for name in stems:
-            if atlas.casefold() in (name.casefold(), name.casefold().removeprefix("aparc.")):
-                return name, stems[name]
+        if name := find_atlas(atlas, stems):
+            return name, stems[name]
     raise InputError(
         f"no subject has the stats files of the atlas '{asked or _DK}'",
         f"Name another with `--atlas`, or `atlas` under [data]: {listing(stems) or 'none'}.",

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple
 
 from cortexlearn import (
     Feature,
@@ -30,6 +30,7 @@ _CORNER_CELL = re.compile(_CORNER, re.IGNORECASE)
 _CORNER_LINE = re.compile(
     rf"""(?:^|\r)[\s,;"]*(?:{_CORNER})["\s,;|]""", re.IGNORECASE | re.MULTILINE
 )
+_SIDED = re.compile(r"(Left|Right|wm|ctx|[lr]h)[-_]")
 
 
 def is_table(path: Path) -> bool:
@@ -47,8 +48,11 @@ def load_table(path: Path, covariates: Sequence[str] = ()) -> FeatureTable:
     starts = _header_rows(sheet)
     if not starts:
         raise InputError("the header cannot be split into cells", "Use one delimiter throughout.")
-    blocks = [sheet.rows(slice(a, b)) for a, b in zip(starts, [*starts[1:], None], strict=True)]
-    tables = [(f"the block at line {b.lines[0]}", _read_block(b, covariates)) for b in blocks]
+    tables = []
+    for start, stop in pairwise([*starts, None]):
+        for records in _side_by_side(Records.from_sheet(sheet.rows(slice(start, stop)), header=0)):
+            name = f"the block at line {sheet.lines[start]}"
+            tables.append((name, _read_block(records, covariates)))
     return replace(merge_tables(tables), id_columns=())
 
 
@@ -57,58 +61,71 @@ def _header_rows(sheet: Sheet) -> list[int]:
     return [row for row, cell in enumerate(first.tolist()) if _CORNER_CELL.fullmatch(cell)]
 
 
-def _read_block(block: Sheet, covariates: Sequence[str]) -> FeatureTable:
-    records = Records.from_sheet(block, header=0)
-    first = next(j for j, name in enumerate(records.names) if name)
-    corner = _CORNER_CELL.fullmatch(records.names[first])
-    assert corner is not None
-    down = [cell or "" for cell in records.text(first)]
-    if _share_known(down, corner) > _share_known(records.names[first + 1 :], corner):
-        records = records.transposed(first)
-    features = {name: _describe(name, corner) for name in records.names if name}
-    known = {name: feature for name, feature in features.items() if name not in covariates}
-    table = tabulate(records, id=corner[0], features=known, covariates=covariates)
+def _side_by_side(records: Records) -> Iterator[Records]:
+    """Tables that were pasted together each keep their own ids, in case their rows differ."""
+    corners = [j for j, name in enumerate(records.names) if _CORNER_CELL.fullmatch(name)]
+    for start, stop in pairwise([*corners, None]):
+        yield replace(records, names=records.names[start:stop], columns=records.columns[start:stop])
+
+
+def _read_block(records: Records, covariates: Sequence[str]) -> FeatureTable:
+    corner = _Corner.of(records.names[0])
+    if corner.share_known(records.columns[0].tolist()) > corner.share_known(records.names[1:]):
+        records = records.transposed()
+    features = corner.describe([name for name in records.names[1:] if name not in covariates])
+    table = tabulate(records, id=records.names[0], features=features, covariates=covariates)
     _refuse_percentages(table)
     return table
 
 
-def _share_known(names: list[str], corner: re.Match[str]) -> float:
-    """How much of a row or column reads as anatomy rather than as ids."""
-    sample = names[:20] + names[-20:]
-    described = [describe_column(name) for name in sample]
-    known = [feature.role in ("region", "summary") for feature in described]
-    if corner[1]:
-        bare = [describe_column(f"{corner[1]}_{name}_{corner[3]}").atlas for name in sample]
-        known = [is_known or bool(atlas) for is_known, atlas in zip(known, bare, strict=True)]
-    else:
+class _Corner(NamedTuple):
+    """What the first cell says, and often it alone. asegstats2table names only a measure."""
+
+    hemisphere: str
+    atlas: str
+    measure: str
+
+    @classmethod
+    def of(cls, cell: str) -> _Corner:
+        hemisphere, atlas, measure, aseg_measure = _CORNER_CELL.findall(cell)[0]
+        return cls(hemisphere.lower(), atlas_name(atlas), (measure or aseg_measure).lower())
+
+    def in_full(self, region: str) -> str:
+        return f"{self.hemisphere}_{region}_{self.measure}"
+
+    def share_known(self, names: list[str]) -> float:
+        """How much of a row or column reads as anatomy rather than as ids."""
         known = [
-            k or bool(re.match("(Left|Right|wm|ctx)-", n))
-            for k, n in zip(known, sample, strict=True)
+            describe_column(name).role in ("region", "summary")
+            or describe_column(self.in_full(name)).atlas is not None
+            or _SIDED.match(name) is not None
+            for name in names[:20] + names[-20:]
         ]
-    return float(np.mean(known)) if known else 0
+        return sum(known) / max(len(known), 1)
 
+    def describe(self, names: list[str]) -> dict[str, Feature]:
+        """The columns whose names do not say it all. The rest may have been added by hand."""
+        roles = {name: describe_column(name).role for name in names if name}
+        names = [name for name, role in roles.items() if role in ("region", "other")]
+        if not self.hemisphere and self.measure == "volume":
+            return {}
+        if not self.hemisphere:  # intensities and counts must not pass for volumes
+            return {name: Feature(f"{name}_{self.measure}", measure=self.measure) for name in names}
+        if self.measure == "thickness.t1":
+            full = {
+                n: n if _SIDED.match(n) else f"{self.hemisphere}_{n}_thickness.T1" for n in names
+            }
+            return {name: Feature(full[name], measure="thickness.T1") for name in names}
+        full = {n: n for n in names if describe_column(n).measure not in (None, "subcortical")}
+        if not any(name.lower().startswith(f"{self.hemisphere}_") for name in full):
+            full = self._bare(names)
+        return {name: describe_column(full[name], self.atlas) for name in full}
 
-def _describe(name: str, corner: re.Match[str]) -> Feature:
-    """What a column is, given the first cell, which alone names the atlas or the measure."""
-    feature = describe_column(name)
-    if feature.role in ("summary", "quality", "covariate"):
-        return feature
-    if corner[4]:
-        measure = corner[4].lower()
-        if measure == "volume":
-            return feature
-        return Feature(f"{name}_{measure}", measure=measure)  # intensities are not volumes
-    hemisphere, atlas, measure = corner[1].lower(), atlas_name(corner[2]), corner[3].lower()
-    region = re.sub(rf"^{hemisphere}_|_{re.escape(measure)}$", "", name, flags=re.IGNORECASE)
-    if measure == "thickness.t1":
-        return Feature(f"{hemisphere}_{region}_thickness.T1", measure="thickness.T1")
-    if feature.role == "region" and feature.measure != "subcortical":
-        return describe_column(name, atlas)
-    bare = f"{hemisphere}_{region}_{measure}"
-    added_by_hand = name == region and atlas.startswith("aparc") and not describe_column(bare).atlas
-    return (
-        feature if added_by_hand and describe_column(bare).region else describe_column(bare, atlas)
-    )
+    def _bare(self, names: list[str]) -> dict[str, str]:
+        """The full names of regions that --parcid-only wrote."""
+        features = {name: describe_column(self.in_full(name)) for name in names}
+        standard = self.atlas in ("aparc", "aparc.DKTatlas", "aparc.a2009s")
+        return {n: f.name for n, f in features.items() if f.atlas or not f.region or not standard}
 
 
 def _refuse_percentages(table: FeatureTable) -> None:

@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import pytest
+
+from cortexlearn import FeatureTable, InputError
+from cortexlearn.cli.data_commands import import_command, init_command
+from cortexlearn.data.assemble import assemble_cohort
+from cortexlearn.plugin.catalogue import load_catalogue
+from cortexlearn.simulate import simulated_frames
+from cortexlearn.study.settings import parse_study, read_study
+
+AURA = 'complex "aura"\\'
+SOURCE = "my dätä/features.csv"
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    features, participants, _ = simulated_frames(groups={"simple": 6, AURA: 4, "odd": 1, "HC": 7})
+    Path(SOURCE).parent.mkdir()
+    features.filter(regex="subject|_thickness$|_area$|_volume$").to_csv(SOURCE, index=False)
+    participants.to_csv("people.csv", index=False)
+
+
+def init(out="studies/one.toml", **options):
+    init_command([SOURCE], participants="people.csv", out=Path(out), **options)
+    return parse_study(read_study(Path(out)))
+
+
+def test_import_writes_and_replaces_its_own_table(capsys):
+    for exclude in ([], ["sub-002"]):
+        import_command([SOURCE], Path("new/f.parquet"), exclude=exclude)
+    assert "17 subjects, 204 features" in capsys.readouterr().out
+    assert [e.subject for e in FeatureTable.read(Path("new/f.parquet")).exclusions] == ["sub-002"]
+    assert [path.name for path in Path("new").iterdir()] == ["f.parquet"]
+
+
+def test_import_destroys_nothing(monkeypatch):
+    table, notes = Path("f.parquet"), Path("notes")
+    import_command([SOURCE], table)
+    notes.write_text("mine")
+    before = {path: path.read_bytes() for path in (table, notes, Path(SOURCE))}
+    for source, out in [(SOURCE, SOURCE), ("*.parquet", table), (SOURCE, notes), ("none", table)]:
+        with pytest.raises(InputError):
+            import_command([source], Path(out))
+
+    def fail_midway(self, path):
+        path.write_bytes(b"PAR1")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(FeatureTable, "write", fail_midway)
+    with pytest.raises(InputError, match="No space left"):
+        import_command([SOURCE], table)
+    assert {path: path.read_bytes() for path in before} == before
+    assert not list(Path().glob(".f*"))
+
+
+def test_init_fits_the_data_and_names_no_method(capsys):
+    study = init(exclude=["sub-001"])
+    assert study.recommended
+    assert study.data.sources == (f"../{SOURCE}",)
+    assert list(study.contrasts.values()) == [
+        [[AURA], ["simple"]], [[AURA], ["HC"]], [["simple"], ["HC"]]
+    ]  # fmt: skip
+    assert (study.validation.outer.folds, study.validation.inner) == (4, 3)
+    assert "too small for a contrast are left out: odd" in capsys.readouterr().err
+    cohort = assemble_cohort(study.data, base=Path("studies"), catalogue=load_catalogue())
+    assert len(cohort.participants) == 17
+
+
+def test_the_epilepsy_template(capsys):
+    study = init(template="Epilepsy")
+    assert list(study.feature_sets) == ["thickness", "area", "volume", "combined"]
+    assert list(study.selectors) == ["ttest", "scdrm", "svm-rfe"]
+    assert (study.validation.outer, study.validation.sizes) == ("loo", "all")
+    assert "meancurv, absent" in capsys.readouterr().err
+    assert "meancurv, absent" in Path("studies/one.toml").read_text("utf-8")
+
+
+def test_the_migraine_template(capsys):
+    study = init(template="migraine")
+    assert list(study.contrasts.values()) == [[[AURA, "simple"], ["HC"]], [[AURA], ["simple"]]]
+    assert study.feature_sets == {"combined": ["thickness", "area", "volume"]}
+    assert (study.preprocess, len(study.classifiers)) == ({}, 7)
+    assert study.selectors == {"ert": {"pool": 40, "search": "forward"}}
+    assert "gauscurv, foldind, absent" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"out": "people.csv"}, "never overwritten"),
+        ({"template": "migrane"}, "Did you mean 'migraine'"),
+        ({"label": "age"}, "does not have two groups"),
+    ],
+)
+def test_init_refusals(options, message):
+    with pytest.raises(InputError, match=message):
+        init(**options)
+    assert not Path("studies").exists()

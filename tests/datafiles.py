@@ -1,0 +1,28 @@
+"""Short ways to write files and read them back, for the tests of data and loaders."""
+
+from pathlib import Path
+
+from cortexlearn.data.assemble import assemble_cohort
+from cortexlearn.data.settings import DataSettings
+from cortexlearn.data.sources import read_sources
+from cortexlearn.plugin.catalogue import load_catalogue
+
+
+def load(*sources, **options):
+    return read_sources(list(sources), catalogue=load_catalogue(), **options)
+
+
+def assemble(sources, **settings):
+    settings = DataSettings(sources=sources, **settings)
+    return assemble_cohort(settings, base=Path(), catalogue=load_catalogue())
+
+
+def write(path, text, encoding="utf-8"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+def finding(findings, check):
+    """All that the findings of one check say."""
+    return "\n".join(str(found) for found in findings if found.check == check)

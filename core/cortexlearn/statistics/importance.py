@@ -76,11 +76,7 @@ def _cell_importance(cell: Selections, known: dict[str, Feature]) -> Columns:
     mean_rank = last + cell.total(cell.rank - last) / cell.n_folds
     with np.errstate(invalid="ignore"):
         pattern = cell.total(cell.pattern) / cell.total(~np.isnan(cell.pattern))
-    share = cell.mean(cell.importance)
-    # With neither a ranking nor weights, only the pattern tells the features apart.
-    unranked = np.isnan(share).all() and cell.selected.all()
-    by_rank = np.zeros(last) if unranked else mean_rank
-    order = np.lexsort((-np.abs(np.nan_to_num(pattern)), by_rank, -frequency))
+    order = np.lexsort((-np.abs(np.nan_to_num(pattern)), mean_rank, -frequency))
     where = anatomy([known.get(cell.names[i]) or Feature(cell.names[i]) for i in order])
     return {
         **cell.key._asdict(),
@@ -89,7 +85,7 @@ def _cell_importance(cell: Selections, known: dict[str, Feature]) -> Columns:
         "frequency": frequency[order],
         "weight": cell.mean(cell.weight)[order],
         "pattern": pattern[order],
-        "importance": share[order],
+        "importance": cell.mean(cell.importance)[order],
         "mean_rank": mean_rank[order],
         **where,
     }

@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from cortexlearn import Array, Bools, Floats, InputError, Ints
+from cortexlearn import Array, Bools, Floats, InputError, Ints, match_name
 from cortexlearn_plugins.preprocessors.covariates import (
     Covariates,
     Names,
@@ -51,7 +51,9 @@ class _Regression:
     def _reference(self, groups: Array | None) -> Bools | None:
         if groups is None or not self.required_groups:
             return None
-        return np.isin(np.asarray(groups, dtype=str), self.required_groups)
+        labels = np.asarray(groups, dtype=str)
+        present = np.unique(labels).tolist()
+        return np.isin(labels, [match_name(typed, present) or "" for typed in self.required_groups])
 
 
 class Confounds(_Regression):

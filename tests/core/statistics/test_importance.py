@@ -32,11 +32,10 @@ def test_the_ranking_decides_where_frequency_cannot(count):
     assert results.importance["feature"].tolist() == CORTICAL
 
 
-def test_without_ranking_or_weights_the_pattern_decides():
+def test_a_model_without_weights_has_none():
     table = with_selections(
         make_record(), lambda frame: frame.assign(selected=True, importance=np.nan, weight=np.nan)
     ).importance
-    assert table["pattern"].abs().is_monotonic_decreasing
     assert table[["weight", "importance"]].isna().all().all()
 
 

@@ -40,6 +40,12 @@ def test_confounds_leave_the_residuals_of_least_squares_around_the_mean(referenc
     assert through(step) == pytest.approx(NEW.x - fit.predict(NEW) + rows.x.mean())
 
 
+def test_a_reference_is_matched_across_letter_case():
+    assert through(Confounds("age", "Control")) == pytest.approx(
+        through(Confounds("age", "control"))
+    )
+
+
 def test_a_reference_that_is_absent_or_tiny_gives_way_to_all_rows():
     everyone = through(Confounds("age"))
     assert through(Confounds("age", "other")) == pytest.approx(everyone)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from cortexlearn.api.predicting import Prediction as Prediction
     from cortexlearn.api.predicting import predict as predict
     from cortexlearn.api.running import run_study as run_study
+    from cortexlearn.api.transformer import SelectFeatures as SelectFeatures
     from cortexlearn.arrays import Array as Array
     from cortexlearn.arrays import Bools as Bools
     from cortexlearn.arrays import Floats as Floats
@@ -53,6 +54,7 @@ _EXPORTS = {
     "api.loading": ["load_features", "load_results"],
     "api.predicting": ["Prediction", "predict"],
     "api.running": ["run_study"],
+    "api.transformer": ["SelectFeatures"],
     "results": ["Results"],
     "arrays": ["Array", "Bools", "Floats", "Ints"],
     "data.anatomy": ["describe_column"],

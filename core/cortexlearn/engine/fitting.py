@@ -77,7 +77,7 @@ def fit_grid(
     most = [capacity(classifier.component, s, len(view.y), n_classes) for s in settings]
     due = subsets.sizes[:, None] <= np.array(most)
     due = due if wanted is None else due & wanted
-    scores, weights = _sweep(classifier, request, view.where)
+    scores, weights = call_sweep(classifier, request, view.where)
     predicted = predictions_from(scores, n_classes)
     valid = due & np.isfinite(scores.reshape(*due.shape, -1)).all(axis=-1)
     tally.fits += int(due.sum())
@@ -109,7 +109,8 @@ def fit_one(
     return Fits(fits.scores[0, 0], fits.predicted[0, 0], fits.valid, fits.weights)
 
 
-def _sweep(classifier: Classifying, request: Sweep, where: str) -> tuple[Floats, Floats | None]:
+def call_sweep(classifier: Classifying, request: Sweep, where: str) -> tuple[Floats, Floats | None]:
+    """A sweep's scores and weights. Scores are NaN where it declines, or there is no sweep."""
     blank = request.blank()
     if classifier.component.sweep is None:
         return blank, None

@@ -106,11 +106,12 @@ class Training:
     def ranking(self, selector: Selecting) -> Ranking:
         """The selector's ranking of the training rows' columns."""
         if selector.name not in self._rankings:
-            self._rankings[selector.name] = _rank(selector, self.view)
+            self._rankings[selector.name] = rank(selector, self.view)
         return self._rankings[selector.name]
 
 
-def _rank(selector: Selecting, view: View) -> Ranking:
+def rank(selector: Selecting, view: View) -> Ranking:
+    """Call a selector on a view's training rows, and check its answer."""
     target = resolve(selector.component.target)
     context = named(target, seed=view.seed, features=view.features, feature_names=None)
     if "feature_names" in context:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable
 from functools import cache
 from os import PathLike
@@ -30,16 +31,43 @@ def load_catalogue(plugins: Iterable[Plugin] = ()) -> Catalogue:
     """Installed components and those of `plugins`. A fault in one of the latter is an error."""
     catalogue = _installed()
     for plugin in plugins:
-        if isinstance(plugin, Component):
-            added = from_descriptors(CONTRACT, [plugin], "local")
-        elif not Path(plugin).is_file():
-            raise InputError("the plugin file does not exist", "Check the path.", plugin)
-        else:
-            added = from_file(CONTRACT, Path(plugin))
-            for failure in added.failures:
-                raise InputError(failure.cause, "Mend the plugin, or run without it.", plugin)
-        catalogue += added
+        for entry in _entries_of(plugin):
+            catalogue = _with(catalogue, entry)
     return catalogue
+
+
+def _entries_of(plugin: Plugin) -> tuple[Entry[Any], ...]:
+    if isinstance(plugin, Component):
+        return from_descriptors(CONTRACT, [plugin], "local").entries
+    if not isinstance(plugin, str | PathLike):
+        raise InputError(
+            f"a plugin is a file or a descriptor, not {plugin!r:.80}",
+            'Wrap it, as in Selector("name", function).',
+        )
+    if not Path(plugin).is_file():
+        raise InputError("the plugin file does not exist", "Check the path.", plugin)
+    added = from_file(CONTRACT, Path(plugin))
+    for failure in added.failures:
+        raise InputError(failure.cause, "Mend the plugin, or run without it.", plugin)
+    return added.entries
+
+
+def _with(catalogue: Catalogue, new: Entry[Any]) -> Catalogue:
+    """The catalogue and one more entry, unless it has that very one already."""
+    for old in catalogue.of_kind(new.kind):
+        if old.name != new.name:
+            continue
+        same_origin = old.distribution == new.distribution
+        if old.component == new.component or (same_origin and old.version == new.version != ""):
+            return catalogue
+        if same_origin:
+            raise InputError(f"two {new.kind}s are named '{new.qualified_name}'", "Rename one.")
+        if old.built_in:
+            warnings.warn(
+                f"'{new.name}' means the built-in {new.kind}; yours is '{new.qualified_name}'",
+                stacklevel=3,
+            )
+    return catalogue + Catalogue((new,))
 
 
 def find(catalogue: Catalogue, kind: str | None, name: str) -> Entry[Any]:
@@ -55,3 +83,10 @@ def find(catalogue: Catalogue, kind: str | None, name: str) -> Entry[Any]:
     if catalogue.failures:
         mend += " Some plugins failed to load: see `cortex plugins`."
     raise InputError(f"there is no {what} named '{name}'", mend)
+
+
+def entry_of(component: str | Component, kind: str | None = None) -> Entry[Any]:
+    """The entry of an installed component's name, or of a descriptor."""
+    if isinstance(component, str):
+        return find(load_catalogue(), kind, component)
+    return _entries_of(component)[0]

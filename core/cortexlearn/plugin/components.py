@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pkgutil import resolve_name
 from typing import Any, ClassVar, TypeAlias
@@ -24,7 +24,8 @@ class Component:
     `thread_safe` promises that the target uses no global state, such as `np.random.seed`. Short
     studies made only of such components run on threads and skip the start of worker processes.
     `cost` is the rough time in seconds of one call or fit on 100 rows and 100 columns, for the
-    estimate of `cortex check`.
+    estimate of `cortex check`. `example` holds the options that the conformance checks run it
+    with, and is needed where an option has no default.
     """
 
     kind: ClassVar[str]
@@ -34,6 +35,7 @@ class Component:
     summary: str = ""
     thread_safe: bool = False
     cost: float = 2e-3
+    example: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         name: object = self.name
@@ -44,6 +46,8 @@ class Component:
                 f"the target of {self.kind} '{name}' must be a callable or 'module:attribute'; "
                 f"got {self.target!r}"
             )
+        if not isinstance(self.summary, str):
+            raise TypeError(f"the summary of {self.kind} '{name}' must be text")
 
 
 @dataclass(frozen=True)
@@ -52,13 +56,15 @@ class Loader(Component):
     column `subject`.
 
     `recognises(path)` says from the content whether the path is in this format. Of the loaders
-    that say yes, the one with the highest `priority` reads it.
+    that say yes, the one with the highest `priority` reads it. `sample(folder)` writes a small file
+    in the format, for the conformance checks, and gives its path.
     """
 
     kind: ClassVar[str] = "loader"
     _: KW_ONLY
     recognises: Target
     priority: int = 0
+    sample: Target | None = None
 
 
 @dataclass(frozen=True)
@@ -111,7 +117,16 @@ class Classifier(Component):
 
     kind: ClassVar[str] = "classifier"
     _: KW_ONLY
-    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict, hash=False)
     sweep: Target | None = None
     capacity: Target | None = None
     ignores: Target | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for option, values in self.grid.items():
+            if isinstance(values, str) or not isinstance(values, Collection):
+                raise TypeError(
+                    f"the grid of classifier '{self.name}' needs a list for '{option}'; "
+                    f"got {values!r}"
+                )

@@ -12,11 +12,21 @@ _STEPS = {
     "asymmetry": ("anatomy:Asymmetry", "Left-right asymmetry of each region"),
     "deviation": ("regression:Deviation", "Z-scores against a reference group, given age and sex"),
 }
+_EXAMPLES: dict[str, dict[str, object]] = {
+    "confounds": {"columns": ["age", "sex", "eTIV"]},
+    "combat": {"site": "site"},
+}
 
 
 @hookimpl
 def cortex_preprocessors() -> list[Preprocessor]:
     return [
-        Preprocessor(name, f"{__name__}.{target}", summary=summary, thread_safe=True)
+        Preprocessor(
+            name,
+            f"{__name__}.{target}",
+            summary=summary,
+            thread_safe=True,
+            example=_EXAMPLES.get(name, {}),
+        )
         for name, (target, summary) in _STEPS.items()
     ]

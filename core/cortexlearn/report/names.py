@@ -9,13 +9,13 @@ from cortexlearn.data.feature import Feature
 SIDES = {"lh": "Left", "rh": "Right"}
 MEASURES = {
     "thickness": "thickness",
-    "thicknessstd": "thickness SD",
     "area": "area",
     "volume": "volume",
     "meancurv": "mean curvature",
     "gauscurv": "Gaussian curvature",
     "foldind": "folding index",
     "curvind": "curvature index",
+    "thicknessstd": "thickness SD",
     "subcortical": "subcortical volume",
 }
 # Desikan-Killiany runs its words together; these are the ones that another follows.
@@ -69,6 +69,12 @@ def measure_name(feature: Feature) -> str:
     """Such as "mean curvature" or "thickness asymmetry"."""
     measure = MEASURES.get(feature.measure or "", feature.measure or "other")
     return f"{measure} {feature.derived}" if feature.derived else measure
+
+
+def measure_order(feature: Feature) -> int:
+    """Sorts measures as `MEASURES` lists them, and derived ones after all that were measured."""
+    order = [*MEASURES, feature.measure]
+    return order.index(feature.measure) + len(order) * bool(feature.derived)
 
 
 def unit_name(unit: str) -> str:

@@ -7,6 +7,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,7 +16,7 @@ import jinja2
 import pandas as pd
 
 from cortexlearn.report.blocks import Block, Chapter, Note, Picture, Table
-from cortexlearn.report.figures.canvas import COLUMN, render, styled
+from cortexlearn.report.figures.canvas import COLUMN, DPI, render, styled
 from cortexlearn.report.reading import Contrast, Study
 from cortexlearn.report.sections import cohort, overview, performance
 from cortexlearn.report.sections.diagnostics import diagnostics
@@ -31,8 +32,11 @@ def write(results: Results, folder: Path) -> Path:
     """Draw everything aside, then move it into place, so that a failure changes nothing."""
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".report-", dir=folder) as scratch, styled():
-        draft = _Draft(Path(scratch))
-        (draft.folder / PAGE).write_text(_html(Study(results), draft), "utf-8")
+        # Compressing a PNG takes a third of a figure's time, and can go on beside the next one.
+        with ThreadPoolExecutor(1) as compressor:
+            draft = _Draft(Path(scratch), compressor)
+            (draft.folder / PAGE).write_text(_html(Study(results), draft), "utf-8")
+            draft.wait()
         _publish(draft.folder, folder)
     return folder / PAGE
 
@@ -75,12 +79,18 @@ def _html(study: Study, draft: _Draft) -> str:
 class _Draft:
     """Numbers the blocks, writes their files, and gives what the template shows of them."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, compressor: Executor) -> None:
+        self.folder, self._compressor = folder, compressor
+        self._saving: Future[None] | None = None
         self._numbers: Counter[str] = Counter()
         self._taken = {"#summary", "#tip"}
         for name in (FIGURES, TABLES):
             (folder / name).mkdir()
+
+    def wait(self) -> None:
+        """Let the last PNG be saved, or raise what stopped it."""
+        if self._saving:
+            self._saving.result()
 
     def chapter(self, chapter: Chapter, prefix: str = "") -> dict[str, Any]:
         """A chapter without its empty parts. `prefix` starts the names of its files."""
@@ -112,9 +122,11 @@ class _Draft:
 
     def _picture(self, picture: Picture, stem: str) -> dict[str, Any]:
         file = self._unique(f"{FIGURES}/", f"{stem} {picture.name}")
-        svg, png = render(picture.figure, file)
+        svg, image = render(picture.figure, file)
         (self.folder / f"{file}.svg").write_text(svg, "utf-8")
-        (self.folder / f"{file}.png").write_bytes(png)
+        self.wait()
+        png = self.folder / f"{file}.png"
+        self._saving = self._compressor.submit(image.save, png, dpi=(DPI, DPI), compress_level=3)
         small = picture.figure.get_figwidth() <= COLUMN
         about = {"title": picture.title, "caption": picture.caption}  # lets go of the figure
         inline = re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg, count=2)

@@ -20,7 +20,8 @@ def number(value: float) -> str:
     """Three significant digits, and every digit before the point."""
     if math.isnan(value):
         return ABSENT
-    return (f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0.0:.3g}").replace("-", "−")
+    whole = abs(value) >= 99.95 or value % 1 == 0
+    return format(value, "z,.0f" if whole else "#.3g").replace("-", "−")
 
 
 def fixed(value: float, digits: int = 2) -> str:

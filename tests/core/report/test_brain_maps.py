@@ -124,11 +124,15 @@ def test_a_signed_scale_is_centred_on_zero():
     assert Scale("", "signed").limits(np.array([-0.2, 3.0, np.nan])) == (-3, 3)
 
 
+def test_one_wild_mean_does_not_flatten_the_scale():
+    assert Scale("", "level").limits(np.array([*range(5, 60), 3000.0])) == (5, 59)
+
+
 def test_tips_name_the_region_and_its_value():
     with styled():
         figure = brain_map(desikan_killiany(), [Layer("", {("lh", "temporalpole"): 2.5})], AMOUNT)
         svg, _ = render(figure, "salt")
-    assert "<title>Left temporal pole: 2.5</title>" in svg
+    assert "<title>Left temporal pole: 2.50</title>" in svg
     assert "<title>Right temporal pole: no data</title>" in svg
 
 

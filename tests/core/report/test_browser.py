@@ -47,7 +47,7 @@ def test_the_answer_is_on_the_first_screen_and_links_lead_to_their_sections(page
 
 
 def test_hovering_names_a_region_and_its_value(page):
-    figure = page.locator("figure", has_text="Mean thickness of each group")
+    figure = page.locator("figure", has_text="Thickness by group")
     for name in ("Left insula", "Right supramarginal", "Left insula"):
         figure.locator(".region", has_text=f"{name}:").first.hover()
         expect(page.locator("#tip")).to_be_in_viewport(ratio=1)

@@ -97,7 +97,7 @@ def test_every_part_of_the_designs_is_there(full):
     figures = " ".join(path.name for path in (full.folder / "figures").glob("*.svg"))
     expected = """pipelines feature-counts roc confusion calibration permutations learning-curve
         audit top-features importance importance-subcortical by-region by-hemisphere by-classifier
-        best-classifier differences differences-subcortical mean-thickness"""
+        best-classifier differences differences-subcortical means-thickness"""
     assert [name for name in expected.split() if f"{name}.svg" not in figures] == []
     expected = """demographics subject-flow scores comparisons predictive-values covariates-only
         breakdowns audit top-features by-classifier subcortical components hashes"""
@@ -126,10 +126,10 @@ def test_the_hemispheres_share_all_importance_between_them(full):
 
 
 def test_a_map_shows_the_stored_value_of_each_region(full):
-    svg = (full.folder / "figures" / "mean-thickness.svg").read_text("utf-8")
+    svg = (full.folder / "figures" / "means-thickness.svg").read_text("utf-8")
     means = full.features["rh_insula_thickness"].groupby(full.record.participants["group"]).mean()
     shown = set(re.findall("<title>Right insula: ([^<]*)", svg))
-    assert shown == {f"{mean:.3g}" for mean in means}
+    assert shown == {f"{mean:.2f}" for mean in means}
 
 
 def test_the_methods_tell_what_ran(full):

@@ -50,11 +50,13 @@ class Scale:
         return matplotlib.colormaps[PALETTES[self.kind]]
 
     def limits(self, values: Floats) -> tuple[float, float]:
-        """The ends of the scale, never equal."""
+        """The ends of the scale, never equal. One wild level does not flatten all the others."""
         known = values[np.isfinite(values)]
         reach = float(np.abs(known).max(initial=self.at_least)) or 1.0
         if self.kind == "level" and len(set(known)) > 1:
-            return float(known.min()), float(known.max())
+            lower, upper = np.quantile(known, [0.25, 0.75])
+            tame = known[known <= upper + 10 * (upper - lower)] if upper > lower else known
+            return float(known.min()), float(tame.max())
         return (0, reach) if self.kind == "amount" else (-reach, reach)
 
 
@@ -63,7 +65,8 @@ def brain_map(geometry: Geometry, layers: Sequence[Layer], scale: Scale) -> Figu
     columns = 3 if len(layers) == 1 or geometry.in_sections else 6
     moves, captions, depth = _arrange(geometry, columns)
     heading = LINE if any(layer.title for layer in layers) else 0
-    tops = GAP / 2 + heading + np.arange(len(layers)) * (depth + heading)
+    # Only the last layer's views are captioned, so the others leave no room for it.
+    tops = GAP / 2 + heading + np.arange(len(layers)) * (depth - LINE + heading + 2)
     height = tops[-1] + depth + KEY
     figure = Figure((WIDTH, height / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, ACROSS), ylim=(height, 0), xticks=[], yticks=[])
@@ -93,12 +96,12 @@ def brain_map(geometry: Geometry, layers: Sequence[Layer], scale: Scale) -> Figu
     for top, absent, layer in zip(tops, missing, layers, strict=True):
         blank = [path for path, gone in zip(paths, absent, strict=True) if gone]
         _stamp(axes, blank, [top], facecolors="white", edgecolors=GREY, linewidths=0, hatch=HATCH)
-        axes.text(GAP / 2, top - 4, fit(layer.title, 100), weight="bold", size=8.5)
-        for x, y, text in captions:
-            axes.text(x, top + y, text, ha="center", va="center", size=7, color=GREY)
+        axes.text(GAP / 2, top - 4, fit(layer.title, 90), weight="bold", size=8.5)
+    for x, y, text in captions:
+        axes.text(x, tops[-1] + y, text, ha="center", va="center", size=7, color=GREY)
     fills, edge = colours.reshape(-1, 4), 0.35 if columns == 3 else 0.25
     _stamp(axes, paths, tops, facecolors=fills, edgecolors=INK, linewidths=edge, urls=tips)
-    _key(axes, height - KEY + 17, scale, (low, high), missing.any())
+    _key(axes, height - KEY + 17, scale, values)
     return figure
 
 
@@ -118,7 +121,10 @@ def _arrange(
         )
         captions.append((x, y + tall + 7, view.title))
         if geometry.in_sections:
-            captions += [(x - cell * 0.38, y + 12, "Left"), (x + cell * 0.38, y + 12, "Right")]
+            captions += [
+                (x - cell / 3, y + tall + 7, "Left"),
+                (x + cell / 3, y + tall + 7, "Right"),
+            ]
     return moves, captions, math.ceil(len(sizes) / columns) * (tall + LINE + 3)
 
 
@@ -132,7 +138,7 @@ def _stamp(axes: Axes, paths: list[Path], tops: Sequence[float] | Floats, **styl
         axes.add_collection(stamps, autolim=False)
 
 
-def _key(axes: Axes, top: float, scale: Scale, limits: tuple[float, float], hatched: bool) -> None:
+def _key(axes: Axes, top: float, scale: Scale, values: Floats) -> None:
     """The colour bar, and the sample of no data where a region has none."""
     left, right, bottom = ACROSS / 2 - 80, ACROSS / 2 + 80, top + 7
     ramp = np.linspace(0, 1, 256)[None]
@@ -140,8 +146,10 @@ def _key(axes: Axes, top: float, scale: Scale, limits: tuple[float, float], hatc
     axes.imshow(ramp, scale.palette, extent=extent, aspect="auto", interpolation="none")
     axes.add_patch(Rectangle((left, top), right - left, 7, fill=False, ec=GREY, lw=0.4))
     axes.text(ACROSS / 2, top - 4, fit(scale.label, 100), ha="center")
-    for x, value in zip(np.linspace(left, right, 3), np.linspace(*limits, 3), strict=True):
-        axes.text(x, bottom + 9, number(value), ha="center", size=7)
-    if hatched:
+    low, high = scale.limits(values)
+    marks = number(low), number((low + high) / 2), "≥ " * bool((values > high).any()) + number(high)
+    for x, mark in zip(np.linspace(left, right, 3), marks, strict=True):
+        axes.text(x, bottom + 9, mark, ha="center", size=7)
+    if np.isnan(values).any():
         axes.add_patch(Rectangle((right + 24, top), 14, 7, fc="0.94", ec=GREY, lw=0.4, hatch=HATCH))
         axes.text(right + 42, bottom - 1, "No data", size=7)

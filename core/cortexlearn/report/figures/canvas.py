@@ -1,4 +1,4 @@
-"""The style that all figures share, and their way to SVG and PNG."""
+"""The style that all figures share, and their way to SVG and pixels."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from PIL import Image
 
 from cortexlearn.report.names import capitalised
 from cortexlearn.report.wording import METRICS
@@ -115,18 +116,19 @@ def tip(text: str) -> str:
     return "tip:" + quote(fit(text, 200))
 
 
-def render(figure: Figure, salt: str) -> tuple[str, bytes]:
-    """A figure as SVG and PNG. `salt` keeps its SVG ids apart from other figures' in one page."""
-    FigureCanvasAgg(figure)
+def render(figure: Figure, salt: str) -> tuple[str, Image.Image]:
+    """A figure as SVG and pixels. `salt` keeps its SVG ids apart from other figures' in one page."""
+    figure.set_dpi(DPI)
+    canvas = FigureCanvasAgg(figure)
     if engine := figure.get_layout_engine():
         engine.execute(figure)  # once, where each save would lay out and draw twice
         figure.set_layout_engine(None)
-    png, svg = io.BytesIO(), io.StringIO()
-    figure.savefig(png, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
+    pixels, size = canvas.print_to_buffer()
+    svg = io.StringIO()
     with matplotlib.rc_context({"svg.hashsalt": salt}):
         unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"])
         figure.savefig(svg, format="svg", metadata=unsigned)
-    return _tidy(svg.getvalue()), png.getvalue()
+    return _tidy(svg.getvalue()), Image.frombuffer("RGBA", size, pixels).convert("RGB")
 
 
 def _tidy(svg: str) -> str:
@@ -134,7 +136,7 @@ def _tidy(svg: str) -> str:
     svg = re.sub(r"<g id=\"[^\"]*\"", "<g", svg[svg.index("<svg") :])
     svg = re.sub(
         r'(<path(?: id="[^"]*")? d=")([^"]*)',
-        lambda path: path[1] + " ".join(re.sub(r"(\.\d\d)\d+", r"\1", path[2]).split()),
+        lambda path: path[1] + " ".join(re.sub(r"(?<=\.\d\d)\d+", "", path[2]).split()),
         svg,
     )
     svg = re.sub(

@@ -51,7 +51,7 @@ def roc(headline: Mapping[str, pd.DataFrame], others: Mapping[str, pd.DataFrame]
     ):
         for name, points in curves.items():
             rates = points["false_positive_rate"], points["true_positive_rate"]
-            key = name if curves is headline else "Each pipeline"
+            key = name if curves is headline else "Pipelines"
             [handles[key]] = axes.plot(*rates, url=tip(name), **style)
     legend(figure, handles)
     return figure

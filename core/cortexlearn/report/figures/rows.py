@@ -44,17 +44,16 @@ def _rows(
 def scores(
     labels: Sequence[str], marks: Mapping[str, Floats], metric: str, chance: float
 ) -> Figure:
-    """A dot and its interval for each row and series; each of `marks` is (rows, value low high)."""
-    figure, [axes] = _rows(labels, row=ROW + 0.09 * (len(marks) - 1))
-    shifts = (np.arange(len(marks)) - (len(marks) - 1) / 2) * 0.25
+    """A mark for each row and series, of (rows, [value, low, high]). The first shows intervals."""
+    figure, [axes] = _rows(labels)
     styles = zip((COLOURS[0], COLOURS[1], GREY), "o^x", strict=True)
-    handles = {}
-    for (name, values), shift, (colour, marker) in zip(marks.items(), shifts, styles, strict=False):
-        heights = np.arange(len(labels)) + shift
-        axes.hlines(heights, values[:, 1], values[:, 2], color=colour, linewidth=0.9)
+    heights, handles = np.arange(len(labels)), {}
+    _, low, high = next(iter(marks.values())).T
+    axes.hlines(heights, low, high, color=COLOURS[0], linewidth=0.9)
+    for (name, values), (colour, marker) in zip(marks.items(), styles, strict=False):
         [handles[name]] = axes.plot(values[:, 0], heights, marker, color=colour, clip_on=False)
     handles["Chance"] = axes.axvline(chance, **CHANCE)
-    lowest = np.nanmin([chance, *np.ravel(list(marks.values()))])
+    lowest = np.nanmin([chance, *low, *(values[:, 0].min() for values in marks.values())])
     axes.set_xlim(max(lowest - 0.04, 0), 1)
     metric_axis(axes.xaxis, metric)
     legend(figure, handles)
@@ -71,12 +70,12 @@ def top_features(labels: Sequence[str], table: pd.DataFrame) -> Figure:
         signs = [COLOURS[int(value > 0)] for value in values]
         panel.barh(range(len(values)), values, 0.7, color=GREY if name == "frequency" else signs)
         panel.set_xlabel(titles[name])
-        panel.locator_params(axis="x", nbins=4)
+        panel.locator_params(axis="x", nbins=3)
         if name != "frequency":
             panel.axvline(0, color=INK, linewidth=0.6)
             panel.spines["left"].set_visible(False)
             panel.use_sticky_edges = False
-    axes[0].set_xlim(0, 1)
+    axes[0].set(xlim=(0, 1), xticks=[0, 0.5, 1])
     axes[0].xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return figure
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cortexlearn.report.blocks import Block, Note, Table
 from cortexlearn.report.figures.brain import Scale
-from cortexlearn.report.names import measure_name, unit_name
+from cortexlearn.report.names import unit_name
 from cortexlearn.report.reading import ALPHA, Contrast, Row, Study, records
 from cortexlearn.report.sections.maps import by_measure, maps
 from cortexlearn.report.wording import ABSENT, counted, fixed, number, p_value, signed_estimate
@@ -61,20 +61,18 @@ def group_means(study: Study) -> Iterator[Block]:
     table = study.table("group_means")
     if table.empty:
         return
-    table = table[table["region"].notna()]
-    measures = [measure_name(study.feature(name)) for name in table["feature"]]
-    table = table.assign(shown=measures, deep=table["measure"] == "subcortical")
-    for (_, measure), rows in table.groupby(["deep", "shown"]):
+    placed = by_measure(study, table[table["region"].notna()], "mean")
+    for layer, rows in placed.groupby("layer", sort=False):
         unit = rows["unit"].iloc[0]
         unit = f" ({unit_name(unit)})" if pd.notna(unit) else ""
         signed = rows["mean"].min() < 0 < rows["mean"].max()
         yield from maps(
             study,
-            rows.rename(columns={"group": "layer", "mean": "value"}),
-            Scale(f"Mean {measure}{unit}", "signed" if signed else "level"),
-            name=f"mean {measure}",
-            title=f"Mean {measure} of each group",
-            caption="Unadjusted.",
+            rows.assign(layer=rows["group"]),
+            Scale(f"{layer}{unit}", "signed" if signed else "level"),
+            name=f"means {layer}",
+            title=f"{layer} by group",
+            caption="Each group's mean, unadjusted.",
         )
 
 
@@ -96,9 +94,8 @@ def differences(contrast: Contrast) -> Iterator[Block]:
             Scale(f"Effect size, {a} minus {b}", "signed"),
             name="differences" if len(pairs) == 1 else f"differences {a} {b}",
             title="Group differences" if len(pairs) == 1 else f"Differences of {a} from {b}",
-            caption=f"{_adjustment(table)} Values are not thresholded: of all"
-            f" {counted(len(table), 'feature')}, {passing or 'none'} pass a false discovery rate"
-            f" of {ALPHA:.0%}.",
+            caption=f"{_adjustment(table)} Values are not thresholded. A false discovery rate of"
+            f" {ALPHA:.0%} is passed by {passing or 'none'} of {counted(len(table), 'feature')}.",
         )
     if len(cortical):
         clearest = cortical.sort_values("p_value", kind="stable").head(CLEAREST)

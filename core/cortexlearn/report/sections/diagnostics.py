@@ -13,7 +13,7 @@ from cortexlearn.report.reading import Contrast, matching, records
 from cortexlearn.report.sections.performance import metric_columns
 from cortexlearn.report.wording import counted, estimate, fixed, p_value, percent
 
-UNFOLDED_ROWS = 12
+MOST_CURVES, UNFOLDED_ROWS = 12, 12
 
 
 def diagnostics(contrast: Contrast) -> Iterator[Block]:
@@ -46,11 +46,11 @@ def _roc(contrast: Contrast) -> Iterator[Block]:
         caption = f"Each class against the rest. The mean AUC is {area}."
         figure = curves.roc(_by_class(headline), {})
     else:
-        others = {contrast.label(cell): matching(table, cell, KEYS) for cell in contrast.cells[1:]}
-        caption, figure = (
-            f"The headline's AUC is {area}.",
-            curves.roc({"Headline": headline}, others),
-        )
+        best = contrast.best_first[:MOST_CURVES] if len(contrast.pipelines) > 1 else []
+        others = {contrast.label(cell): matching(table, cell, KEYS) for cell in best}
+        caption = f"The headline's AUC is {area}."
+        caption += f" Grey curves are the best {len(best)} pipelines." * bool(best)
+        figure = curves.roc({"Headline": headline}, others)
     yield Picture("roc", "ROC curve", caption, figure)
 
 

@@ -122,7 +122,7 @@ def _sums(contrast: Contrast) -> Iterator[Picture | Table]:
     values = values.assign(Region=list(map(where, about)), Hemisphere=sides)
     halves = values.assign(value=values["value"] / list(map(len, sides))).explode("Hemisphere")
     regions, hemispheres = (
-        frame.groupby([key, "layer"])["value"].sum().unstack(fill_value=0)
+        frame.groupby([key, "layer"])["value"].sum().unstack(fill_value=0)[values["layer"].unique()]
         for frame, key in ((values, "Region"), (halves, "Hemisphere"))
     )
     totals = regions.sum(axis=1)

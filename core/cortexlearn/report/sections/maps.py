@@ -13,7 +13,7 @@ from cortexlearn.report.atlas.geometry import Geometry, Place, geometry_for, pla
 from cortexlearn.report.blocks import Picture
 from cortexlearn.report.figures import rows
 from cortexlearn.report.figures.brain import Layer, Scale, brain_map
-from cortexlearn.report.names import capitalised, measure_name, region_name
+from cortexlearn.report.names import capitalised, measure_name, measure_order, region_name
 from cortexlearn.report.reading import Study
 from cortexlearn.report.wording import counted
 
@@ -49,16 +49,17 @@ def maps(
             figure, remark = brain_map(*drawn[part], scale), _unseen(drawn[part][0], parts[part])
         else:
             figure, remark = rows.bars(_largest(parts[part]), scale.label), _why_bars(part)
-        which = "" if part == CORTEX or part in name else part
+        which = "" if part == CORTEX or part in name.lower() else part
         heading = f"{title}, {which}" if which else title
         yield Picture(f"{name} {which}", heading, f"{caption} {remark}".strip(), figure)
 
 
 def by_measure(study: Study, table: pd.DataFrame, column: str) -> pd.DataFrame:
-    """A column of a table of features, as `maps` takes it, with a layer for each measure."""
-    layers = [capitalised(measure_name(study.feature(name))) for name in table["feature"]]
-    values = pd.DataFrame({"feature": table["feature"], "layer": layers, "value": table[column]})
-    return values.sort_values("layer", kind="stable")
+    """The table with `column` as its `value` and the measure as its `layer`, in their order."""
+    about = [study.feature(name) for name in table["feature"]]
+    layers = [capitalised(measure_name(feature)) for feature in about]
+    order = np.argsort([measure_order(feature) for feature in about], kind="stable")
+    return table.assign(layer=layers, value=table[column]).iloc[order]
 
 
 def where(feature: Feature) -> str:

@@ -40,11 +40,8 @@ def methods(study: Study) -> Iterator[Block]:
 def _value(study: Study, value: Any) -> str:
     """A setting as text. A plugin's options may name files or subjects, so those are withheld."""
     if isinstance(value, Mapping):
-        return (
-            "{"
-            + ", ".join(f"{_value(study, k)}: {_value(study, v)}" for k, v in value.items())
-            + "}"
-        )
+        pairs = (f"{_value(study, key)}: {_value(study, item)}" for key, item in value.items())
+        return f"({', '.join(pairs)})"
     if isinstance(value, list | tuple):
         texts = [_value(study, item) for item in value]
         if len(texts) > MOST_VALUES:
@@ -79,9 +76,9 @@ def _components(study: Study, section: str, kind: str) -> list[str]:
 
 def _data(study: Study) -> Iterator[str]:
     run = study.run
-    yield f"The cohort held {counted(len(study.results.features), 'scan')}."
+    yield f"We analysed {counted(study.results.predictions['subject'].nunique(), 'scan')}."
     if left_out := len(run["exclusions"]):
-        yield f"Another {left_out:,} scans or participants were left out."
+        yield f"Scans or participants left out numbered {left_out:,}; the subject flow says why."
     yield f"We compared {'; '.join(groups(contrast) for contrast in study.contrasts)}."
     pooled = {
         f"{name} pooled {series(labels)}"
@@ -96,7 +93,11 @@ def _data(study: Study) -> Iterator[str]:
         known = [about for about in map(study.feature, features) if about.measure]
         measures = series(sorted({measure_name(about) for about in known}))
         sets.append(f"{name} ({counted(len(features), 'feature')}{measures and ': '}{measures})")
-    yield f"The feature set{'s were' if len(sets) > 1 else ' was'} {series(sets)}."
+    yield _stated("feature set", sets)
+
+
+def _stated(noun: str, items: list[str]) -> str:
+    return f"The {noun}{'s were' if len(items) > 1 else ' was'} {series(items)}."
 
 
 def _models(study: Study) -> Iterator[str]:
@@ -104,8 +105,8 @@ def _models(study: Study) -> Iterator[str]:
         yield "No method was named, so the recommended pipelines ran."
     if steps := _components(study, "preprocess", "preprocessor"):
         yield f"Features were preprocessed by {', then '.join(steps)}."
-    for kind, opening in (("selector", "Features were selected"), ("classifier", "We classified")):
-        yield f"{opening} by {series(_components(study, f'{kind}s', kind), 'or')}."
+    for kind in ("selector", "classifier"):
+        yield _stated(kind, _components(study, f"{kind}s", kind))
     sizes = study.validation["sizes"]
     tried = {"all": "every count", "ladder": "a geometric ladder of counts"}.get(str(sizes))
     searches = {options.get("search") for options in study.run["study"]["selectors"].values()}

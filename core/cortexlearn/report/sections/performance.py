@@ -65,7 +65,7 @@ def pipelines(contrast: Contrast) -> Iterator[Block]:
 def _scores(contrast: Contrast) -> Table:
     choices, table = contrast.table("choices"), []
     for cell in contrast.cells:
-        row = _pipeline_columns(cell) | {"Features": number(cell["n_features"])}
+        row = _pipeline_columns(cell) | {"Features": f"{cell['n_features']:g}"}
         row |= metric_columns(cell)
         if pd.notna(contrast.headline["p_value"]):
             corrected = f"\n({p_value(cell['p_corrected'])})"
@@ -91,23 +91,23 @@ def _feature_counts(contrast: Contrast) -> Iterator[Block]:
     if table.empty:
         return
     table = table[table["coverage"] >= 0.5].sort_values("n_features")
-    best = [contrast.label(cell) for cell in contrast.best_first[:MOST_PANELS]]
     nested, leaky = {}, {}
     for cell in contrast.pipelines:
-        if (name := contrast.label(cell)) in best:
-            curve = matching(table, cell, PIPELINE)
-            if len(points := curve[curve["protocol"] == NESTED]) > 1:
-                nested[name], leaky[name] = points, curve[curve["protocol"] == LEAKY]
-    which = f" Of {len(contrast.pipelines)} pipelines, the best {len(best)} are drawn."
+        name, curve = contrast.label(cell), matching(table, cell, PIPELINE)
+        if len(points := curve[curve["protocol"] == NESTED]) > 1:
+            nested[name], leaky[name] = points, curve[curve["protocol"] == LEAKY]
+    best = [name for name in map(contrast.label, contrast.best_first) if name in nested]
+    drawn = {name: points for name, points in nested.items() if name in best[:MOST_PANELS]}
+    which = f" Of {len(nested)} pipelines with a curve, the best {len(drawn)} are drawn."
     if nested:
         yield Picture(
             "feature counts",
             "Scores against feature count",
-            "Features are ranked within each fold; counts that under half the folds reached are"
-            " left out. A curve's peak is optimistic, so quote the nested score instead."
+            "Features are ranked within each fold, and a count is drawn if half the folds reached"
+            " it. A curve's peak is optimistic, so quote the nested score instead."
             + which
-            * (len(best) < len(contrast.pipelines)),
-            curves.feature_counts(nested, leaky),
+            * (len(drawn) < len(nested)),
+            curves.feature_counts(drawn, leaky),
         )
 
 

@@ -72,7 +72,8 @@ def fit_grid(
     explain: bool = False,
 ) -> Fits:
     """Fit every (subset, setting) that exists and is wanted."""
-    request = Sweep(view.X, view.y, view.X_test, subsets, settings, view.seed, explain)
+    features: Any = view.features  # an array serves as the sequence, and costs no copy
+    request = Sweep(view.X, view.y, view.X_test, subsets, settings, view.seed, explain, features)
     n_classes = request.n_classes
     most = [capacity(classifier.component, s, len(view.y), n_classes) for s in settings]
     due = subsets.sizes[:, None] <= np.array(most)

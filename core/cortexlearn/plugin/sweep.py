@@ -53,6 +53,7 @@ class Sweep:
     settings: Sequence[Mapping[str, Any]]  # parameters of the target, with defaults filled in
     seed: int = 0
     explain: bool = False  # there is one subset and one setting, and its weights are wanted
+    features: Sequence[Any] = ()  # a `Feature` for each column, where they are known
 
     @property
     def n_classes(self) -> int:

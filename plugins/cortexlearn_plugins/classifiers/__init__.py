@@ -77,4 +77,11 @@ def cortex_classifiers() -> list[Classifier]:
             grid={"n_estimators": [100, 200, 300], "criterion": _CRITERIA},
             cost=2e-3,
         ),
+        _built_in(
+            "weighted-kernel",
+            "weighted_kernel",
+            "weighted_kernel",
+            summary="Kernel ridge, with features and measures weighted by how well they separate",
+            cost=1e-3,
+        ),
     ]

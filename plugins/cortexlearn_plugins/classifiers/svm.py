@@ -20,7 +20,12 @@ from cortexlearn_plugins.kernels.svm_problems import (
 )
 from cortexlearn_plugins.weighting import ClassWeight, sklearn_weight
 
-_KINDS = {"linear": svm_paths.LINEAR, "rbf": svm_paths.RBF, "poly": svm_paths.POLY}
+_KINDS = {
+    "linear": svm_paths.LINEAR,
+    "rbf": svm_paths.RBF,
+    "poly": svm_paths.POLY,
+    "sigmoid": svm_paths.SIGMOID,
+}
 _IGNORED = {
     "linear": ("gamma", "degree", "coef0"),
     "rbf": ("degree", "coef0"),
@@ -68,10 +73,6 @@ def sweep(request: Sweep) -> Swept:
     for group in grouped(request, _apart_from_cost):
         group.sort(key=lambda place: request.settings[place]["C"])
         setting = request.settings[group[0]]
-        if setting["kernel"] not in _KINDS or (
-            setting["kernel"] == "poly" and setting["coef0"] < 0
-        ):
-            continue  # not convex, so only libsvm's own path gives libsvm's answer
         costs = np.array([request.settings[place]["C"] for place in group], dtype=np.float64)
         paired, weights = _fit_pairs(request, setting, costs)
         paired = paired.reshape(len(request.subsets), -1, len(costs), len(request.X_test))
@@ -90,7 +91,7 @@ def _fit_pairs(
     width = max(subsets.shared[-1], subsets.extra.max(initial=0) + 1)
     X = np.vstack([request.X[:, :width], request.X_test[:, :width]])
     # Centring changes no distance and no linear score, and keeps digits on unscaled columns.
-    centre = X[:n].mean(axis=0) * (setting["kernel"] != "poly")
+    centre = X[:n].mean(axis=0) * (setting["kernel"] in ("linear", "rbf"))
     X -= centre
     scores, weights = np.full((len(subsets), len(caps), len(X) - n), np.nan), None
     if n <= MAX_GRAM_ROWS and (not linear or gram_pays(n, int(subsets.sizes[-1]))):

@@ -15,8 +15,9 @@ from cortexlearn_plugins.kernels.svm_dual import (
     solve,
     update_factor,
 )
+from cortexlearn_plugins.kernels.svm_smo import solve_smo
 
-LINEAR, RBF, POLY = 0, 1, 2
+LINEAR, RBF, POLY, SIGMOID = range(4)
 _FEW = 4  # columns; for more, a matrix product and a new factor beat one update each
 
 
@@ -42,8 +43,10 @@ def _kernel(
         for j in span(i, G.shape[1]):
             if kind == RBF:
                 K[i, j] = np.exp(-gamma * max(norms[i] + norms[j] - 2 * G[i, j], 0.0))
-            else:
+            elif kind == POLY:
                 K[i, j] = (gamma * G[i, j] + coef0) ** degree
+            else:
+                K[i, j] = np.tanh(gamma * G[i, j] + coef0)
         for j in span(0, i):
             K[i, j] = K[j, i]
 
@@ -106,7 +109,10 @@ def sweep(
                     update_factor(column, free[q], U[q], state[q], work)
             else:
                 state[q, SHIFT] = 0.0
-            bias = solve(K, signs[q], caps[q], beta[q], free[q], U[q], state[q], work)
+            if kind == SIGMOID or (kind == POLY and coef0 < 0):
+                bias = solve_smo(K, signs[q], caps[q], beta[q])
+            else:
+                bias = solve(K, signs[q], caps[q], beta[q], free[q], U[q], state[q], work)
             out[:] = bias
             unbounded = not np.isnan(bias)
             for i in span(0, n):

@@ -10,6 +10,7 @@ _STEPS = {
     "headsize": ("anatomy:HeadSize", "Bring volumes and areas to the mean head size"),
     "globalmean": ("anatomy:GlobalMean", "Set each region against the scan's own mean"),
     "asymmetry": ("anatomy:Asymmetry", "Left-right asymmetry of each region"),
+    "magnitude": ("magnitude:Magnitude", "How unusual each asymmetry is, whichever way"),
     "deviation": ("regression:Deviation", "Z-scores against a reference group, given age and sex"),
 }
 _EXAMPLES: dict[str, dict[str, object]] = {

@@ -98,3 +98,16 @@ def test_many_rows_take_the_primal_and_give_the_same_answer():
         for found, setting in zip(row, settings, strict=True):
             expected = sklearn_scores(reference("balanced", **setting), problem, columns)
             np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_sigmoid_finds_libsvms_local_optimum_nearly_always():
+    settings = [{"kernel": "sigmoid", "C": C, "gamma": g} for C in COSTS for g in ("scale", 0.001)]
+    subsets, same = Subsets.prefixes([1, 3, 12]), []
+    for seed in range(6):
+        problem = make_problem(seed, rows=50)
+        scores = swept("svm", problem, subsets, settings).scores
+        for row, columns in zip(scores, subsets, strict=True):
+            for found, setting in zip(row, settings, strict=True):
+                expected = sklearn_scores(reference("balanced", **setting), problem, columns)
+                same.append(np.ptp(found - expected) < 1e-3)
+    assert np.mean(same) > 0.97  # rounding can send the two down different paths

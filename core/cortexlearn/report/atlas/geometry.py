@@ -60,7 +60,7 @@ def places(feature: Feature) -> list[Place]:
     """Where a feature is painted: an asymmetry belongs to both hemispheres."""
     if not feature.region:
         return []
-    sides = SIDES if feature.derived == "asymmetry" else [feature.hemisphere or ""]
+    sides = SIDES if "asymmetry" in (feature.derived or "") else [feature.hemisphere or ""]
     return [(side, _key(feature.region)) for side in sides]
 
 

@@ -1,0 +1,52 @@
+"""The small simulated problems on which components are tried."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cortexlearn.arrays import Array, Ints
+from cortexlearn.data.anatomy import describe_column
+from cortexlearn.engine.fitting import View
+
+TRAINING, HELD_OUT = 90, 30
+GROUPS = np.array(["control", "patient", "other"])
+_EFFECT = 3.0  # standard deviations from one class to the next
+_COLUMNS = [
+    f"{side}_{region}_{measure}"
+    for region in ("entorhinal", "insula", "precuneus")
+    for measure in ("thickness", "volume")
+    for side in ("lh", "rh")
+]
+
+
+def make_view(seed: int = 0, *, classes: int = 2, width: int = 12, planted: int = 4) -> View:
+    """Noise around zero, in which only the column `planted` rises with the class."""
+    random = np.random.default_rng(seed)
+    y = np.append(random.permutation(_codes(TRAINING, classes)), held_out_labels(classes))
+    X = random.normal(size=(len(y), width))
+    X[:, planted] += _EFFECT * (y - y.mean())
+    features = np.array([describe_column(name) for name in _COLUMNS[:width]], dtype=object)
+    return View(X[:TRAINING], y[:TRAINING], X[TRAINING:], features, 0, "a conformance check")
+
+
+def held_out_labels(classes: int = 2) -> Ints:
+    """The classes of any view's held-out rows."""
+    return _codes(HELD_OUT, classes)
+
+
+def _codes(rows: int, classes: int) -> Ints:
+    """Class 0 is the largest, so that a slip in class weights shows."""
+    return np.arange(rows) % (2 * classes + 1) % classes
+
+
+def make_covariates(asked: Sequence[str], rows: int) -> dict[str, Array]:
+    """Age, sex, site and eTIV, and positive numbers under any other name that is asked for."""
+    random = np.random.default_rng(rows)
+    return {name: random.uniform(1, 10, rows) for name in asked} | {
+        "age": random.uniform(20, 60, rows),
+        "sex": random.choice(["F", "M"], rows),
+        "site": random.choice(["north", "south", "west"], rows),
+        "eTIV": random.normal(1.5e6, 1e5, rows),
+    }

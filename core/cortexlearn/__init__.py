@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cortexlearn.arrays import Floats as Floats
     from cortexlearn.arrays import Ints as Ints
     from cortexlearn.data.anatomy import describe_column as describe_column
+    from cortexlearn.data.atlases import REGIONS as REGIONS
     from cortexlearn.data.atlases import atlas_name as atlas_name
     from cortexlearn.data.atlases import find_atlas as find_atlas
     from cortexlearn.data.feature import Feature as Feature
@@ -58,7 +59,7 @@ _EXPORTS = {
     "results": ["Results"],
     "arrays": ["Array", "Bools", "Floats", "Ints"],
     "data.anatomy": ["describe_column"],
-    "data.atlases": ["atlas_name", "find_atlas"],
+    "data.atlases": ["REGIONS", "atlas_name", "find_atlas"],
     "data.feature": ["Feature"],
     "data.findings": ["Exclusion", "Finding"],
     "data.ids": ["select_ids"],

@@ -3,7 +3,7 @@
     python tests/benchmarks/bench_import.py [--subjects 1000 10000]
 
 It reads the ABIDE subjects if they are beside the checkout, then simulated ones.
-The peer is timed if it is installed: `pip install freesurfer-stats`.
+The peer is timed if it is installed: `pip install freesurfer-stats "pandas<3"`.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import shutil
 import tempfile
 import time
 import tracemalloc
+import warnings
 from pathlib import Path
 
 from cortexlearn.data.sources import read_sources
@@ -53,8 +54,13 @@ def compare_with_peer(folder, ours):
     except ImportError:
         print("freesurfer-stats is not installed, so it was not timed")
         return
+    warnings.simplefilter("ignore", FutureWarning)  # it gives one for each file
     files = sorted(folder.glob("*/stats/?h.aparc.stats"))[:200]  # it does not read aseg.stats
-    theirs = best_ms(lambda: [CorticalParcellationStats.read(str(f)) for f in files], len(files))
+    try:
+        theirs = best_ms(lambda: [CorticalParcellationStats.read(f) for f in files], len(files))
+    except ValueError:
+        print("freesurfer-stats needs pandas 2, so it was not timed")
+        return
     print(
         f"freesurfer-stats: {theirs:.2f} ms a file, so cortex is {theirs / ours:.0f} times as fast"
     )

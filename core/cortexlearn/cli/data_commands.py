@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -34,6 +34,7 @@ def import_command(
     plugin: Plugins = None,
 ) -> None:
     """Build the feature table from FreeSurfer's output or from tables."""
+    from cortexlearn.cli.display import print_findings
     from cortexlearn.data.findings import counted
     from cortexlearn.data.sources import read_sources
     from cortexlearn.plugin.catalogue import load_catalogue
@@ -48,9 +49,9 @@ def import_command(
             scratch.replace(out)
         finally:
             scratch.unlink(missing_ok=True)
-    _tell(table.findings)
+    print_findings(table.findings)
     if table.exclusions:
-        _tell([f"Left out {counted(len(table.exclusions), 'scan')}, as the table records."])
+        typer.echo(f"Left out {counted(len(table.exclusions), 'scan')}, as the table records.")
     features = table.named("region", "other")
     missing = int(table.frame[features].isna().to_numpy().sum())
     typer.echo(
@@ -75,7 +76,9 @@ def init_command(
     plugin: Plugins = None,
 ) -> None:
     """Write a commented study file that fits your data."""
+    from cortexlearn.cli.display import print_findings
     from cortexlearn.data.assemble import assemble_cohort
+    from cortexlearn.data.findings import Finding
     from cortexlearn.data.settings import DataSettings
     from cortexlearn.plugin.catalogue import load_catalogue
     from cortexlearn.study.starter import draft_study, template_name
@@ -96,7 +99,7 @@ def init_command(
     text, notes = draft_study(cohort, settings, out.parent, template)
     with _writing(out), out.open("x", encoding="utf-8") as file:
         file.write(text)
-    _tell([*cohort.findings, *notes])
+    print_findings([*cohort.findings, *(Finding("study", note) for note in notes)])
     typer.echo(f"Wrote {out}. Next: cortex check {shlex.quote(str(out))}")
 
 
@@ -127,8 +130,3 @@ def _writing(out: Path) -> Iterator[None]:
     except OSError as error:
         cause = f"it cannot be written ({error.strerror or error})"
         raise InputError(cause, "Choose another --out.", out) from None
-
-
-def _tell(notes: Iterable[object]) -> None:
-    for note in notes:
-        typer.echo(str(note), err=True)

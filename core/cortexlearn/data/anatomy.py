@@ -122,12 +122,14 @@ _FIXED = _fixed_names()
 def describe_column(name: str, atlas: str | None = None) -> Feature:
     """A column's anatomy, under the name that FreeSurfer's newest table tools give it.
 
-    `atlas` is the one that a cortical column is known to be of. A name that says nothing about
+    `atlas` is the one that the column is known to be of. A name that says nothing about
     the brain comes back unchanged, as `other` or, if it is evidently one, as a `covariate`.
     """
     key = fold(name).removeprefix("x") if re.match(r"X\d", name) else fold(name)  # R's `X3rd`
     if key in _FIXED:
         return _FIXED[key]
+    if atlas == ASEG:
+        return _structure(name)
     if match := _CORTICAL.fullmatch(name):
         side, region, measure = _SIDES[match[1].lower()], match[2], _MEASURES[match[3].lower()]
         structure = _FIXED.get(("left" if side == "lh" else "right") + fold(region)) or _FIXED.get(

@@ -60,6 +60,7 @@ REGIONS = {
     DESTRIEUX: _DESTRIEUX,
     ASEG: _ASEG,
 }
+"""Each standard atlas's regions, in the order of its stats files."""
 
 _ALIASES = {
     alias: atlas
@@ -86,8 +87,8 @@ def find_atlas(asked: str, atlases: Iterable[str]) -> str | None:
 
 
 def infer_atlas(regions: Collection[str], asked: str | None) -> str:
-    """The atlas of columns that bear Desikan-Killiany's names, which other atlases share."""
+    """The atlas of columns that bear Desikan-Killiany's names, most of which DKT shares."""
     complete = len(regions) == len(REGIONS[DKT])
     if asked == DKT or (asked is None and complete):
         return DKT if _NOT_IN_DKT.isdisjoint(regions) else DK
-    return DK if asked is None or asked in REGIONS else asked
+    return DK

@@ -13,7 +13,7 @@ from cortexlearn.arrays import Array, Bools, Floats
 
 MISSING_NUMBERS = (-999.0, -9999.0, -99999.0)
 _MISSING_TEXT = re.compile(r"|#?n/?a|n\.a\.|nan|null|<na>|[-–—.?]|-9{3,5}([.,]0+)?", re.IGNORECASE)
-_NO_NUMBER = frozenset({"x", "none", "missing", "unknown", "nd", "--"})
+_NO_NUMBER = frozenset({"x", "missing", "unknown", "nd", "--"})
 _PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
@@ -49,9 +49,10 @@ def to_numbers(cells: Array, mark: str | None) -> tuple[Floats, Bools]:
     `mark` is the table's decimal mark, or None if it has both or it cannot be told.
     """
     if mark and not _holds(cells, "_") and not (mark == "," and _holds(cells, ".")):
+        pointed = np.strings.replace(cells, ",", ".") if mark == "," else cells
+        filled = pointed != ""
         with suppress(ValueError):
-            pointed = np.strings.replace(cells, ",", ".") if mark == "," else cells
-            values = np.where(pointed == "", "nan", pointed).astype(float)
+            values = (pointed if filled.all() else np.where(filled, pointed, "nan")).astype(float)
             return values, np.isinf(values)
     texts = [unicodedata.normalize("NFKC", cell).replace("−", "-") for cell in cells.tolist()]
     own = decimal_marks(texts)
@@ -72,7 +73,7 @@ def _holds(cells: Array, character: str) -> bool:
 
 def _number(text: str, mark: str | None) -> float:
     """Infinity stands for text that is not a number."""
-    if is_missing(text) or text.casefold() in _NO_NUMBER:
+    if is_missing(text) or text.casefold() in _NO_NUMBER or text == "None":  # `none` is a group
         return np.nan
     if is_ambiguous(text) and mark is None:
         return np.inf

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -19,7 +20,7 @@ _NEAR_MATCHES_SOUGHT = 8
 
 def id_key(subject: str) -> str:
     """An id without its folder, letter case, `sub-` prefix and zero padding."""
-    name = subject.replace("\\", "/").rstrip("/")
+    name = unicodedata.normalize("NFC", subject).replace("\\", "/").rstrip("/")
     if re.match(r"[/.~]|[A-Za-z]:/", name) or name.count("/") > 1:
         name = name.rpartition("/")[2]
     return _PADDING.sub("", _PREFIX.sub("", name.casefold())).removesuffix(".0")

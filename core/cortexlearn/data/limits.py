@@ -6,10 +6,10 @@ from pathlib import Path
 
 from cortexlearn.errors import InputError
 
-MAX_FILE_BYTES = 4 * 2**30
+MAX_FILE_BYTES = 2 * 2**30
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500_000
-MAX_CELLS = 500_000_000
+MAX_CELLS = 200_000_000
 
 
 def check_size(path: Path, size: int | None = None) -> None:

@@ -25,6 +25,7 @@ from cortexlearn.errors import InputError
 
 _CODE = re.compile(r"0\d+|\d{16,}")
 _FOOTERS = frozenset({"total", "totals", "sum", "mean", "average", "sd", "std", "median"})
+_DECIMAL = re.compile(r"-?\d+[.,]\d+")
 _NOTE = re.compile(r" |^\W+$")
 _TITLE_ROWS = 40
 _CELLS_SAMPLED = 20_000
@@ -65,6 +66,9 @@ class Records:
         names, body = sheet.cells[0].tolist(), sheet.rows(slice(1, None))
         if not len(body.lines):
             raise InputError("the table has a header and no rows", "Save the whole table again.")
+        if header is None and _is_data(names):
+            cause, mend = "the table has no header", "Put a row of column names above the numbers."
+            raise InputError(cause, mend, place=f"line {sheet.lines[0]}")
         width = int(sheet.widths[0])
         if (body.widths == width + 1).all() and (body.cells[:, width] != "").any():
             names, width = ["", *names[:-1]], width + 1  # R writes no header over its row names
@@ -81,14 +85,20 @@ class Records:
         check_shape(*frame.shape)
         if frame.empty:
             raise InputError("the table is empty", "Give one row a subject.")
-        floats = frame.dtypes.to_numpy() == np.dtype(float)
-        block = iter(frame.iloc[:, floats].to_numpy().T)
-        columns = [
-            next(block) if is_float else _cells(frame.iloc[:, j])
-            for j, is_float in enumerate(floats)
-        ]
+        dtypes = frame.dtypes.tolist()
+        columns: list[Array] = [np.empty(0)] * len(dtypes)
+        for dtype in set(dtypes):  # in blocks, because pandas is slow to hand out single columns
+            places = [j for j, own in enumerate(dtypes) if own == dtype]
+            block = frame.iloc[:, places]
+            found = (
+                block.to_numpy().T if _is_numeric(dtype) else (_cells(c) for _, c in block.items())
+            )
+            for place, column in zip(places, found, strict=True):
+                columns[place] = column
         levels = [frame.index.get_level_values(j) for j in range(frame.index.nlevels)]
-        names = [str(level.name or "") for level in levels] + [str(n).strip() for n in frame]
+        names = [str(level.name or "") for level in levels] + [
+            str(n).strip() for n in frame.columns.tolist()
+        ]
         return cls(names, [*map(_cells, levels), *columns], np.arange(1, len(frame) + 1), "row")
 
     def transposed(self) -> Records:
@@ -181,17 +191,29 @@ def check_widths(body: Sheet, least: int, most: int) -> None:
         )
 
 
+def _is_numeric(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
+
+
 def _cells(values: pd.Series | pd.Index) -> Array:
-    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
+    if _is_numeric(values.dtype):
         return np.asarray(values)
     cells = zip(values.tolist(), np.asarray(values.isna()).tolist(), strict=True)
     return np.array(["" if absent else as_text(cell).strip() for cell, absent in cells], TEXT)
+
+
+def _is_data(names: list[str]) -> bool:
+    """Whether a supposed header is a row of measures. Ids or numbered columns would be whole."""
+    decimals = sum(_DECIMAL.fullmatch(name) is not None for name in names[1:])
+    return bool(names[0]) and decimals * 4 >= len(names) and not evident("id", names[:50])
 
 
 def _header_row(sheet: Sheet) -> int:
     top = sheet.cells[:_TITLE_ROWS]
     filled = (top != "").sum(axis=1)
     is_comment = np.strings.startswith(top[:, 0], "# ")
+    if sheet.delimiter != " ":  # NumPy writes its header as a comment
+        is_comment &= filled < filled[~is_comment].max(initial=0)
     widest = filled[~is_comment].max(initial=0)
     if widest < 2:
         raise InputError(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from cortexlearn.data.anatomy import looks_like_brain
 from cortexlearn.data.atlases import ASEG, find_atlas
 from cortexlearn.data.feature import Feature
 from cortexlearn.data.findings import Exclusion, Finding, counted
-from cortexlearn.data.ids import select_ids
+from cortexlearn.data.ids import id_key, select_ids
 from cortexlearn.data.merge import Named
 from cortexlearn.data.table import FeatureTable
 from cortexlearn.errors import InputError, listing, suggest
@@ -43,6 +44,27 @@ def keep_atlas(tables: Named, asked: str | None) -> Named:
 def cortical_atlases(table: FeatureTable) -> list[str]:
     """The atlases of a table's cortical columns."""
     return sorted({f.atlas for f in table.features.values() if f.atlas and f.atlas != ASEG})
+
+
+def check_joined(tables: Named, merged: FeatureTable) -> None:
+    """Refuse sources that write ids differently, which would split each scan into two rows."""
+    if len(tables) < 2:
+        return
+    mend = "Write each scan's id alike in all sources."
+    present = merged.frame[merged.named("region", "other")].notna().to_numpy()
+    subjects = merged.frame.index.tolist()
+    first_row: dict[str, int] = {}
+    for row, subject in enumerate(subjects):
+        other = first_row.setdefault(id_key(subject), row)
+        if other != row and not (present[row] & present[other]).any():
+            cause = f"'{subjects[other]}' in one source seems to be '{subject}' in another"
+            raise InputError(cause, mend)
+    measured = [(name, t) for name, t in tables if t.named("region", "other")]
+    holders = Counter(s for _, table in measured for s in table.frame.index.tolist())
+    columns = Counter(n for _, table in measured for n in table.named("region", "other"))
+    if len(measured) > 1 and max(holders.values()) == max(columns.values()) == 1:
+        ids = (f"{name} has {listing(table.frame.index, 2)}" for name, table in measured[:2])
+        raise InputError(f"the sources share no id and no measure: {'; '.join(ids)}", mend)
 
 
 def settle(table: FeatureTable, exclude: Collection[str]) -> FeatureTable:
@@ -123,10 +145,11 @@ def _null_absent_indices(table: FeatureTable) -> FeatureTable:
     }
     if not pairs:
         return table
-    values = table.frame[list(pairs)]
-    absent = (values == 0) & table.frame[list(pairs.values())].isna().to_numpy()
-    if not absent.any(axis=None):
+    values, witness = (table.frame[list(names)].to_numpy() for names in (pairs, pairs.values()))
+    absent = (values == 0) & np.isnan(witness)
+    if not absent.any():
         return table
     frame = table.frame.copy()
-    frame[list(pairs)] = values.mask(absent)
+    for column in np.flatnonzero(absent.any(axis=0)):
+        frame.loc[absent[:, column], list(pairs)[column]] = np.nan
     return replace(table, frame=frame)

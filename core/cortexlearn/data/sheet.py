@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import io
 import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -85,20 +84,23 @@ def read_sheet(path: Path) -> Sheet:
     text = read_text(path)
     if "\0" in text:
         raise InputError("the file holds a NUL character", "Save it again as CSV.", path)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     check_shape(text.count("\n"), 1, path)
-    lines = io.StringIO(text, newline=None).readlines()
+    lines = [line + "\n" for line in text.split("\n")]
+    del text
     delimiter = _delimiter(lines)
-    if delimiter == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
+    if delimiter == " ":  # any run of white space, as in qdec tables
+        lines = [" ".join(line.split()) for line in lines]
+    check_shape(len(lines), lines[len(lines) // 2 - 1].count(delimiter) + 1, path)
     return _collect(_split(lines, delimiter), delimiter)
 
 
 def _delimiter(lines: list[str]) -> str:
     """The first that splits most lines: commas and spaces, which also occur in cells, come last."""
     content = (line.strip(" \n") for line in lines if line.strip() and not line.startswith("# "))
-    sample = [line[:100_000] for line in islice(content, _LINES_SAMPLED)]
+    sample = [line[:100_000] for line in islice(content, _LINES_SAMPLED)] or [""]
     splits = {
-        delimiter: [len(next(csv.reader([line], delimiter=delimiter))) > 1 for line in sample]
+        delimiter: [len(next(csv.reader([line], delimiter=delimiter), [])) > 1 for line in sample]
         for delimiter in _DELIMITERS
     }
     spaced = all(splits[" "]) and len({len(line.split()) for line in sample}) == 1
@@ -138,7 +140,9 @@ def _workbook_rows(path: Path) -> Iterator[list[str]]:
                 check_size(path, sum(member.file_size for member in archive.infolist()))
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        ]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"the workbook is damaged ({error})", "Save it again.", path) from None
     largest = max(sheet.height * sheet.width for sheet in sheets)
@@ -173,7 +177,7 @@ def _collect(rows: Iterable[tuple[int, list[str]]], delimiter: str | None) -> Sh
         blocks.append(np.strings.strip(block))
     if not blocks:
         raise InputError("the file is empty", "Save the table again as CSV.")
-    cells = np.zeros((len(lines), widest), TEXT)
+    cells = np.zeros((len(lines), widest), TEXT, order="F")  # they are read by column
     for number, block in enumerate(blocks):
         cells[number * _ROWS_AT_ONCE :][: len(block), : block.shape[1]] = block
     return Sheet(cells, np.array(lines), np.array(widths), delimiter)

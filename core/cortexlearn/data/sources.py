@@ -18,7 +18,7 @@ from cortexlearn.data.limits import check_size
 from cortexlearn.data.merge import merge_tables
 from cortexlearn.data.records import Records
 from cortexlearn.data.settings import Source
-from cortexlearn.data.settle import keep_atlas, settle
+from cortexlearn.data.settle import check_joined, keep_atlas, settle
 from cortexlearn.data.table import FeatureTable
 from cortexlearn.data.tabulate import tabulate
 from cortexlearn.errors import ComponentError, InputError, listing, suggest
@@ -60,6 +60,7 @@ def read_sources(
                 swept_up.add(str(path))
     tables = _without_strays(tables, swept_up)
     merged = merge_tables(keep_atlas(tables, atlas))
+    check_joined(tables, merged)
     return replace(
         settle(merged, exclude), sources=_hashes(tables), loaders=tuple(loaders.values())
     )
@@ -99,7 +100,7 @@ def _expand(
 ) -> Iterator[tuple[Path, Entry[Any]]]:
     paths = matching_paths(source, base)
     for path in paths:
-        if len(paths) > 1 and path.resolve() in skip:
+        if len(paths) > 1 and (path.resolve() in skip or not path.exists()):  # or a broken link
             continue
         with reading(path):
             if entry := _loader_for(path, catalogue):
@@ -170,9 +171,21 @@ def _load(
 
 
 def _as_table(loaded: FeatureTable | pd.DataFrame, context: dict[str, Any]) -> FeatureTable:
-    if isinstance(loaded, FeatureTable):
-        return loaded
-    return tabulate(Records.from_frame(loaded), **context)
+    if not isinstance(loaded, FeatureTable):
+        return tabulate(Records.from_frame(loaded), **context)
+    frame = loaded.frame.rename_axis("subject")
+    if (
+        frame.index.inferred_type in ("string", "empty")
+        and frame.index.is_unique
+        and set(frame.columns.tolist()) == set(loaded.features)
+        and all(dtype == "float64" or dtype.kind == "O" for dtype in set(frame.dtypes))
+    ):
+        return replace(loaded, frame=frame)
+    # A table put together by hand gets the conversions and checks of a plain DataFrame.
+    table = tabulate(
+        Records.from_frame(frame), **context | {"id": "subject"}, features=loaded.features
+    )
+    return replace(loaded, frame=table.frame, features=table.features, faults=table.faults)
 
 
 def _without_strays(

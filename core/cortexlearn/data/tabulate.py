@@ -111,7 +111,9 @@ def _describe(
 ) -> list[Feature]:
     inferred = {name: describe_column(name) for name in names if name not in known}
     shared = {str(feature.region) for feature in inferred.values() if feature.atlas == DK}
-    atlases = {DK: infer_atlas(shared, atlas), None: None if atlas in REGIONS else atlas}
+    unknown = any(f.role == "region" and f.atlas is None for f in inferred.values())
+    own = atlas if unknown and atlas not in REGIONS else None
+    atlases = {DK: own or infer_atlas(shared, atlas), None: own}
     reserved = set(map(plain, covariates))
     for name, feature in inferred.items():
         if feature.role == "other" and reserved and plain(name) in reserved:
@@ -154,14 +156,21 @@ def _counts_rows(values: Floats) -> bool:
     return len(values) > 5 and values[1] - values[0] == 1 and bool((np.diff(values) == 1).all())
 
 
+def _without_absent(columns: Floats) -> Floats:
+    """Null the zeros, and codes such as -1, in measures that are positive by nature."""
+    negative = columns[columns < 0]
+    if negative.size < 0.1 * columns.size and not (negative % 1).any():
+        return np.where(columns > 0, columns, np.nan)
+    # The table was centred or adjusted, and where a column crosses zero that is a value like any.
+    return np.where((columns == 0) & ~(columns < 0).any(axis=1, keepdims=True), np.nan, columns)
+
+
 def _table(subjects: list[str], columns: _Columns) -> FeatureTable:
     numeric = {name: pair for name, pair in columns.items() if pair[1].dtype != object}
     matrix = np.array([values for _, values in numeric.values()]).reshape(-1, len(subjects))
     matrix[np.isin(matrix, MISSING_NUMBERS)] = np.nan
-    # A column with negative values was centred or adjusted, and then zero is a value like any.
     positive = np.array([cannot_be_zero(feature) for feature, _ in numeric.values()], bool)
-    positive &= ~(matrix < 0).any(axis=1)
-    matrix[(matrix == 0) & positive[:, None]] = np.nan
+    matrix[positive] = _without_absent(matrix[positive])
     frame = pd.DataFrame(matrix.T, pd.Index(subjects, name="subject"), list(numeric), copy=False)
     texts = {name: values for name, (_, values) in columns.items() if name not in numeric}
     if texts:

@@ -51,16 +51,23 @@ def _nearest(scores: Array) -> Ints:
     nearest = np.empty(rows, np.int64)
     step = max(_BLOCK_CELLS // rows, 1)
     for start in range(0, rows, step):
-        closeness = left[start : start + step] @ right.T
+        closeness = _products(left[start : start + step], right)
         np.fill_diagonal(closeness[:, start:], -np.inf)
         nearest[start : start + step] = closeness.argmax(axis=1)
     return nearest
 
 
+def _products(left: Array, right: Array) -> Array:
+    """Of each row with each. A small one is done before BLAS could wake its threads."""
+    small = left.size * len(right) < 2**23
+    products: Array = np.einsum("ik,jk->ij", left, right) if small else left @ right.T
+    return products
+
+
 def _distance_to_strangers(scores: Array, rows: Ints) -> Array:
     """How far each of `rows` is from the nearest tenth of an even sample of the cohort."""
     own, sample = scores[rows], scores[:: max(len(scores) // _STRANGERS, 1)]
-    squares = (own**2).sum(1)[:, None] + (sample**2).sum(1) - 2 * own @ sample.T
+    squares = (own**2).sum(1)[:, None] + (sample**2).sum(1) - 2 * _products(own, sample)
     place = min(max(len(sample) // 10, 2), len(sample) - 1)
     distances: Array = np.sqrt(np.abs(np.sort(squares, axis=1)[:, place]) / scores.shape[1])
     return distances

@@ -13,6 +13,7 @@ from cortexlearn import InputError, atlas_name, find_atlas, listing
 _NESTED = (
     "sourcedata/freesurfer",
     "freesurfer",
+    "subjects",
     "derivatives/freesurfer",
     "derivatives/fmriprep/sourcedata/freesurfer",
     "fmriprep/sourcedata/freesurfer",
@@ -53,7 +54,7 @@ class Layout:
 
 
 def subjects_dir(path: Path) -> Path | None:
-    """The subject's folder or SUBJECTS_DIR at `path`, or where fMRIPrep puts one under it."""
+    """The subject's folder or SUBJECTS_DIR at `path`, or in one of the usual places under it."""
     for folder in (path, *(path / nested for nested in _NESTED)):
         if folder.is_dir() and (
             _is_subject(_names(folder), strict=True)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-import math
 import re
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
-from cortexlearn import atlas_name, describe_column
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cortexlearn import REGIONS, Floats, atlas_name, describe_column
 
 _MEASURES = {
     b"ThickAvg": "thickness",
@@ -26,28 +30,23 @@ _ROW_COUNT = re.compile(rb"\n# NRows +(\d+)")
 _VERSION = re.compile(rb"\n# cvs_version +([^\r\n]*)")
 _FUSED = re.compile(rb"^(\S{40,}?)(\d{5})(?=\s)", re.MULTILINE)
 _ANNOTATION = re.compile(rb"\n# AnnotationFile (?:\S*/)?([lr]h\.\S+)\.annot")
-_LAST_PARCEL = {
-    "aparc": b"insula",
-    "aparc.DKTatlas": b"insula",
-    "aparc.a2009s": b"S_temporal_transverse",
-}
+_DK, _DKT = atlas_name("dk"), atlas_name("dkt")
 
 
 class Damaged(Exception):
     """The file cannot be trusted. The message ends a sentence that starts with its name."""
 
 
-class Stats(NamedTuple):
-    """`values` runs through `regions` for each of `measures` in turn, and then through `totals`."""
+class Shape(NamedTuple):
+    """What a file's values are: `regions` for each of `measures` in turn, and then `totals`."""
 
     regions: tuple[bytes, ...]
     measures: tuple[str, ...]
     totals: tuple[bytes, ...]
-    values: list[float]
 
 
-def parse_stats(content: bytes) -> Stats:
-    """Read a cortical or a segmentation file. Raises `Damaged`."""
+def parse_stats(content: bytes) -> tuple[Shape, bytes]:
+    """A cortical or segmentation file's shape, and its values a line each. Raises `Damaged`."""
     header, found, rest = content.partition(b"# ColHeaders")
     if not found:
         raise Damaged("is truncated or is no stats file" if content.strip() else "is empty")
@@ -66,28 +65,39 @@ def parse_stats(content: bytes) -> Stats:
     wanted = [j for j, column in enumerate(columns) if column in _MEASURES]
     if len(wanted) not in (1, len(_MEASURES) - 1):
         raise Damaged("lacks the columns of a table of parcels or structures")
-    texts = [cell for j in wanted for cell in cells[j :: len(columns)]] + list(totals.values())
-    stats = Stats(regions, tuple(_MEASURES[columns[j]] for j in wanted), tuple(totals), [])
+    values = b"\n".join(chain(*(cells[j :: len(columns)] for j in wanted), totals.values()))
+    return Shape(regions, tuple(_MEASURES[columns[j]] for j in wanted), tuple(totals)), values
+
+
+def to_numbers(files: list[bytes]) -> Floats:
+    """A row for the values of each file of one shape. Infinity stands for what is no number.
+
+    Arrow converts them together several times as fast as `float` does one by one.
+    """
     try:
-        stats.values.extend(map(float, texts))
-    except ValueError:
-        raise Damaged(_not_a_number(stats, texts, len(stats.values))) from None
-    if not math.isfinite(sum(stats.values)):
-        for place in (place for place, value in enumerate(stats.values) if math.isinf(value)):
-            raise Damaged(_not_a_number(stats, texts, place))
-    return stats
+        cells = pc.split_pattern(pa.array(files, pa.large_binary()), "\n").flatten()
+        numbers: Floats = cells.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        parts = files if len(files) > 1 else files[0].split(b"\n")
+        if len(parts) == 1:
+            return np.full((1, 1), np.inf)
+        numbers = np.concatenate([to_numbers([part]) for part in parts])
+    return numbers.reshape(len(files), -1)
 
 
-def check_kind(stats: Stats, content: bytes, part: str, atlas: str | None) -> None:
+def check_kind(shape: Shape, content: bytes, part: str, atlas: str | None) -> None:
     """Refuse a file that was renamed from another hemisphere, atlas or kind of table."""
-    if (part == "aseg") != (stats.measures == ("subcortical",)):
+    if (part == "aseg") != (shape.measures == ("subcortical",)):
         raise Damaged("holds another kind of table")
-    if part != "aseg" and (found := _ANNOTATION.search(content)):
+    if part == "aseg":
+        return
+    if found := _ANNOTATION.search(content):
         hemisphere, own = _annotation(found[1])
-        if hemisphere != part or (own != atlas and own in _LAST_PARCEL and atlas in _LAST_PARCEL):
+        # DKT's parcels are all in DK too, so only the header can tell.
+        if hemisphere != part or (own, atlas) == (_DKT, _DK):
             raise Damaged(f"was computed from {hemisphere}.{own}.annot")
-    if part != "aseg" and atlas in _LAST_PARCEL and (stray := _stray_parcel(stats.regions)):
-        raise Damaged(f"has '{stray[:30]}', which is no parcel of its atlas")
+    if atlas in REGIONS and (stray := _stray_parcel(shape.regions, atlas)):
+        raise Damaged(f"has '{stray[:30]}', which is no parcel of {atlas}")
 
 
 @lru_cache(maxsize=64)
@@ -97,26 +107,26 @@ def _annotation(name: bytes) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=64)
-def _stray_parcel(regions: tuple[bytes, ...]) -> str | None:
+def _stray_parcel(regions: tuple[bytes, ...], atlas: str) -> str | None:
     features = (describe_column(f"lh_{name.decode(errors='replace')}_area") for name in regions)
-    return next((f.region for f in features if f.role == "region" and not f.atlas), None)
+    return next((f.region for f in features if f.region and f.region not in REGIONS[atlas]), None)
 
 
 def ends_early(
     regions: tuple[bytes, ...], atlas: str | None, others: list[tuple[bytes, ...]]
 ) -> bool:
     """Whether the parcels stop before the atlas's last, or before those of `others` do."""
-    if atlas in _LAST_PARCEL:
-        return _LAST_PARCEL[atlas] not in regions
+    if atlas in REGIONS:
+        return REGIONS[atlas][-1].encode() not in regions
     return any(len(other) > len(regions) and other[: len(regions)] == regions for other in others)
 
 
-def lacks_area(stats: Stats) -> bool:
+def lacks_area(shape: Shape, values: Floats) -> bool:
     """Whether the parcels fall short of the header's total area, as they do if rows were lost."""
-    count = len(stats.regions)
-    totals = dict(zip(stats.totals, stats.values[count * len(stats.measures) :], strict=True))
-    total = totals.get(b"WhiteSurfArea", totals.get(b"PialSurfArea", math.inf))
-    return total - sum(stats.values[stats.measures.index("area") * count :][:count]) > count
+    count = len(shape.regions)
+    totals = dict(zip(shape.totals, values[count * len(shape.measures) :], strict=True))
+    total = totals.get(b"WhiteSurfArea", totals.get(b"PialSurfArea", np.inf))
+    return bool(total - values[shape.measures.index("area") * count :][:count].sum() > count)
 
 
 def release(content: bytes) -> str | None:
@@ -152,7 +162,8 @@ def _ends_whole(cells: list[bytes], width: int) -> bool:
     return len(cells[-1].partition(b".")[2]) == len(cells[-1 - width].partition(b".")[2])
 
 
-def _not_a_number(stats: Stats, texts: list[bytes], place: int) -> str:
-    names = [*stats.regions * len(stats.measures), *stats.totals]
-    cell, name = (text.decode("ascii", "replace") for text in (texts[place], names[place]))
+def not_a_number(shape: Shape, values: bytes, place: int) -> str:
+    """What to say of a file whose value at `place` is no number."""
+    name = [*shape.regions * len(shape.measures), *shape.totals][place].decode(errors="replace")
+    cell = values.split(b"\n")[place].decode(errors="replace")
     return f"has '{cell[:20]}' in place of a number for {name}"

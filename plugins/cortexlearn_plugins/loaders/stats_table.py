@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cortexlearn import (
+    REGIONS,
     Feature,
     FeatureTable,
     InputError,
@@ -124,7 +125,7 @@ class _Corner(NamedTuple):
     def _bare(self, names: list[str]) -> dict[str, str]:
         """The full names of regions that --parcid-only wrote."""
         features = {name: describe_column(self.in_full(name)) for name in names}
-        standard = self.atlas in ("aparc", "aparc.DKTatlas", "aparc.a2009s")
+        standard = self.atlas in REGIONS
         return {n: f.name for n, f in features.items() if f.atlas or not f.region or not standard}
 
 

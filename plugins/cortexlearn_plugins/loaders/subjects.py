@@ -17,6 +17,7 @@ from cortexlearn import (
     Feature,
     FeatureTable,
     Finding,
+    Floats,
     InputError,
     describe_column,
     listing,
@@ -25,27 +26,29 @@ from cortexlearn import (
 from cortexlearn_plugins.loaders.layout import Layout, Scan, choose_atlas, subjects_dir, survey
 from cortexlearn_plugins.loaders.stats_file import (
     Damaged,
-    Stats,
+    Shape,
     check_kind,
     ends_early,
     lacks_area,
+    not_a_number,
     parse_stats,
     release,
+    to_numbers,
 )
 
 _MAX_STATS_BYTES = 16 * 2**20
 _HEMISPHERE_TOTALS = {"MeanThickness": "thickness", "WhiteSurfArea": "area", "PialSurfArea": "area"}
 _VERSION = describe_column("freesurfer_version")
 
-_Shape = tuple[str, tuple[bytes, ...], tuple[str, ...], tuple[bytes, ...]]
-"""The part (`lh`, `rh` or `aseg`), regions, measures and totals of a file. Most files share one."""
+_Kind = tuple[str, Shape]
+"""The part (`lh`, `rh` or `aseg`) and shape of a file. Most files of a part share one."""
 
 
 @dataclass
 class _Read:
     """The values read so far, kept by shape so that names are looked up once and not per file."""
 
-    rows: dict[_Shape, dict[int, bytes]] = field(default_factory=lambda: defaultdict(dict))
+    rows: dict[_Kind, dict[int, bytes]] = field(default_factory=lambda: defaultdict(dict))
     versions: dict[int, str | None] = field(default_factory=dict)
     faults: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     digest: hashlib._Hash = field(default_factory=hashlib.sha256)
@@ -69,9 +72,9 @@ def load_folder(path: Path, atlas: str | None = None, exclude: Sequence[str] = (
     scans = [scan for scan in layout.scans if scan.name not in excluded]
     chosen, stems = choose_atlas(scans, atlas) if scans else (atlas, [])
     read = _read(scans, chosen, stems)
-    _find_cut_files(read, chosen, stems)
+    values = _convert(read, chosen, stems)
     _refuse_faults(scans, read.faults)
-    frame, features = _frame(scans, read, chosen)
+    frame, features = _frame(scans, read, values, chosen)
     if layout.people:
         frame["person"] = [layout.people.get(scan.name, scan.name) for scan in scans]
         features["person"] = Feature("person", "covariate")
@@ -97,31 +100,40 @@ def _read(scans: list[Scan], atlas: str | None, stems: list[str]) -> _Read:
         for part, name in files.items():
             try:
                 content = _content(scan, name)
-                stats = parse_stats(content)
-                check_kind(stats, content, part, atlas)
+                shape, values = parse_stats(content)
+                check_kind(shape, content, part, atlas)
             except Damaged as fault:
-                usual = "aseg.stats" if part == "aseg" else f"{part}.{stems[0]}.stats"
-                read.faults[row].append(f"{name or usual} {fault}")
+                read.faults[row].append(f"{name or _file_name(part, stems)} {fault}")
                 continue
             read.digest.update(content)
-            values = np.array(stats.values).tobytes()
-            read.rows[part, stats.regions, stats.measures, stats.totals][row] = values
+            read.rows[part, shape][row] = values
             if row not in read.versions:
                 read.versions[row] = _version(scan, content)
     return read
 
 
-def _find_cut_files(read: _Read, atlas: str | None, stems: list[str]) -> None:
-    """A cortical file has no row count, so one cut after a row shows only in its parcels."""
-    cortical = [shape for shape in read.rows if shape[0] != "aseg"]
-    for shape in cortical:
-        part, regions, measures, totals = shape
-        others = [other[1] for other in cortical if other[0] == part]
-        if ends_early(regions, atlas, others):
-            for row, values in read.rows[shape].items():
-                if lacks_area(Stats(regions, measures, totals, np.frombuffer(values).tolist())):
-                    last = regions[-1].decode(errors="replace")
-                    read.faults[row].append(f"{part}.{stems[0]}.stats is truncated after {last}")
+def _convert(read: _Read, atlas: str | None, stems: list[str]) -> dict[_Kind, Floats]:
+    """The numbers of each kind of file. The faults that only these show are added to `read`."""
+    converted = {}
+    for (part, shape), files in read.rows.items():
+        converted[part, shape] = numbers = to_numbers(list(files.values()))
+        rows, name = list(files), _file_name(part, stems)
+        for file, place in np.argwhere(np.isinf(numbers)):
+            read.faults[rows[file]].append(
+                f"{name} {not_a_number(shape, files[rows[file]], place)}"
+            )
+        # A cortical file has no row count, so one cut after a row shows only in its parcels.
+        others = [other.regions for side, other in read.rows if side == part]
+        if part != "aseg" and ends_early(shape.regions, atlas, others):
+            last = shape.regions[-1].decode(errors="replace")
+            for row, values in zip(rows, numbers, strict=True):
+                if lacks_area(shape, values):
+                    read.faults[row].append(f"{name} is truncated after {last}")
+    return converted
+
+
+def _file_name(part: str, stems: list[str]) -> str:
+    return "aseg.stats" if part == "aseg" else f"{part}.{stems[0]}.stats"
 
 
 def _content(scan: Scan, name: str | None) -> bytes:
@@ -154,7 +166,7 @@ def _version(scan: Scan, content: bytes) -> str | None:
 def _refuse_faults(scans: list[Scan], faults: dict[int, list[str]]) -> None:
     if not faults:
         return
-    lines = [f"\n  {scans[row].name}: {'; '.join(faults[row])}" for row in sorted(faults)]
+    lines = [f"\n  {scans[row].name}: {'; '.join(faults[row][:3])}" for row in sorted(faults)]
     names = ", ".join(f'"{scans[row].name}"' for row in sorted(faults))
     raise InputError(
         f"{len(faults)} of {len(scans)} subjects are unfinished or damaged:{''.join(lines)}",
@@ -164,19 +176,17 @@ def _refuse_faults(scans: list[Scan], faults: dict[int, list[str]]) -> None:
 
 
 def _frame(
-    scans: list[Scan], read: _Read, atlas: str | None
+    scans: list[Scan], read: _Read, values: dict[_Kind, Floats], atlas: str | None
 ) -> tuple[pd.DataFrame, dict[str, Feature]]:
-    described = {shape: _describe(shape, atlas) for shape in read.rows}
+    described = {kind: _describe(*kind, atlas) for kind in values}
     features = {f.name: f for found in described.values() for f in found if f}
     places = {name: place for place, name in enumerate(features)}
     matrix = np.full((len(scans), len(features)), np.nan)
     # Cortical files repeat some totals of the segmentation's, which is written last and so holds.
-    for shape in sorted(read.rows, key=lambda shape: shape[0] == "aseg"):
-        rows = read.rows[shape]
-        values = np.frombuffer(b"".join(rows.values())).reshape(len(rows), -1)
-        kept = [j for j, feature in enumerate(described[shape]) if feature]
-        columns = [places[feature.name] for feature in described[shape] if feature]
-        matrix[np.ix_(list(rows), columns)] = values[:, kept]
+    for kind in sorted(values, key=lambda kind: kind[0] == "aseg"):
+        kept = [j for j, feature in enumerate(described[kind]) if feature]
+        columns = [places[feature.name] for feature in described[kind] if feature]
+        matrix[np.ix_(list(read.rows[kind]), columns)] = values[kind][:, kept]
     index = pd.Index([scan.name for scan in scans], name="subject")
     frame = pd.DataFrame(matrix, index, list(features), copy=False)
     if any(read.versions.values()):
@@ -185,9 +195,9 @@ def _frame(
     return frame, features
 
 
-def _describe(shape: _Shape, atlas: str | None) -> list[Feature | None]:
+def _describe(part: str, shape: Shape, atlas: str | None) -> list[Feature | None]:
     """A feature for each value of a file, or None for a value that is not kept."""
-    part, regions, measures, totals = shape
+    regions, measures, totals = shape
     names = [region.decode(errors="replace") for region in regions]
     features: list[Feature | None]
     if part == "aseg":
@@ -208,10 +218,7 @@ def _structure(name: str, atlas: str | None) -> Feature | None:
         return (
             None if atlas else describe_column(f"{parcel[1]}_{parcel[2]}_volume", "aparc.DKTatlas")
         )
-    feature = describe_column(name)
-    if feature.role == "other":
-        return Feature(name, "region", None, name, "aseg", "subcortical", "mm^3")
-    return feature
+    return describe_column(name, "aseg")
 
 
 def _findings(layout: Layout, asked: str | None, chosen: str | None) -> list[Finding]:

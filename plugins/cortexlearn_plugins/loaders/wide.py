@@ -8,6 +8,7 @@ from pathlib import Path
 from cortexlearn import (
     FeatureTable,
     Records,
+    describe_column,
     read_sheet,
     read_text,
     tabulate,
@@ -24,4 +25,8 @@ def load_sheet(
     path: Path, id: str | None = None, atlas: str | None = None, covariates: Sequence[str] = ()
 ) -> FeatureTable:
     """Read a table, whose columns' anatomy is inferred from their names."""
-    return tabulate(Records.from_sheet(read_sheet(path)), id=id, atlas=atlas, covariates=covariates)
+    records = Records.from_sheet(read_sheet(path))
+    down = [describe_column(cell or "").role == "region" for cell in records.text(0)[:50]]
+    if 2 * sum(down) > len(down):  # one row a region, and one column a subject
+        records, id = records.transposed(), records.names[0]
+    return tabulate(records, id=id, atlas=atlas, covariates=covariates)

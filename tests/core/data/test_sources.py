@@ -8,7 +8,15 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from cortexlearn import ComponentError, FeatureTable, InputError, Loader, describe_column, read_text
+from cortexlearn import (
+    ComponentError,
+    Feature,
+    FeatureTable,
+    InputError,
+    Loader,
+    describe_column,
+    read_text,
+)
 from cortexlearn.data import limits
 from cortexlearn.data.sources import read_sources
 from cortexlearn.plugin.catalogue import load_catalogue
@@ -68,6 +76,16 @@ def test_merging_keeps_the_more_precise_value_in_any_order(tmp_path):
         load(*paths, write(tmp_path / "x", "id,f\nb,2.5\n"))
 
 
+@pytest.mark.parametrize(
+    ("ids", "message"),
+    [(["7", "123"], "'007' in one source seems to be '7'"), (["x", "y"], "share no id")],
+)
+def test_sources_whose_ids_do_not_join_are_refused(ids, message):
+    left = pd.DataFrame({"id": ["007", "123"], "lh_cuneus_area": [900, 800]})
+    with pytest.raises(InputError, match=message):
+        load(left, pd.DataFrame({"id": ids, "rh_cuneus_area": [700, 600]}))
+
+
 def test_sessions_tell_rows_apart(tmp_path):
     text = "participant_id\tsession_id\tf\nsub-1\tses-a\t1\nsub-1\tses-b\t2\n"
     table = load(write(tmp_path / "t.tsv", text))
@@ -98,6 +116,10 @@ def test_a_labs_loader(tmp_path):
     table = read(lambda path: frame("L_cuneus_surfavg"))
     assert table.features["lh_cuneus_area"].unit == "mm^2"
     assert [entry.name for entry in table.loaders] == ["lab"]
+    by_hand = pd.DataFrame({"count": [4, 9], "L_cuneus_surfavg": [800, 900]}, index=[10, 2])
+    table = read(lambda path: FeatureTable(by_hand, {"count": Feature("count", measure="fibres")}))
+    assert table.frame.loc["2"].to_dict() == {"count": 9.0, "lh_cuneus_area": 900.0}
+    assert table.named("other") == ["count"]
     for faulty in (lambda path: 1 / 0, lambda path: None):
         with pytest.raises(ComponentError, match="'lab'"):
             read(faulty)

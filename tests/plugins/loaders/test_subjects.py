@@ -91,8 +91,9 @@ def test_old_names_join_the_new_ones(subjects):
 
 def test_a_parcel_with_no_row_is_null(subjects):
     edit(subjects / "sub-003/stats/lh.aparc.stats", r"^entorhinal .*\n", "")
+    edit(subjects / "sub-001/stats/rh.aparc.stats", r"^(cuneus .*) \S+$", r"\1 -nan")
     missing = load(subjects).frame.isna()
-    assert missing.to_numpy().sum() == 8
+    assert missing.to_numpy().sum() == 9
     assert missing.loc["sub-003", "lh_entorhinal_foldind"]
 
 
@@ -135,7 +136,7 @@ def test_a_file_cut_anywhere_is_refused(pristine, name, share):
         (r"^(cuneus +\d+ +)\d+", r"\1oops", "'oops' in place of a number for cuneus"),
         (r"^(cuneus +\d+ +)\d+", r"\1-inf", "in place of a number"),
         (r"^(cuneus) +\d+", r"\1", "9 values, not 10"),
-        (r"^(cuneus) +\d+(.*\n.*)", r"\1\2 7", "in place of a number"),
+        (r"^(cuneus) +\d+(.*\n.*)", r"\1\2 7", "no parcel"),
         (r"^cuneus", "fusiform", "a region twice"),
         (r"^cuneus", "cun#us", "no parcel"),
         (r"lh\.aparc\.annot", "rh.aparc.annot", "computed from rh.aparc"),
@@ -151,8 +152,10 @@ def test_damage_is_named(subjects, pattern, replacement, cause):
 def test_a_long_name_fused_with_its_vertex_count():
     header = b"# ColHeaders StructName NumVert SurfArea GrayVol ThickAvg ThickStd MeanCurv "
     name = b"7Networks_LH_DorsAttn_a_rather_long_name_1"
-    stats = parse_stats(header + b"GausCurv FoldInd CurvInd\n" + name + b"12345 1 2 3 4 5 6 7 8\n")
-    assert (stats.regions, stats.values) == ((name,), [1, 2, 3, 4, 5, 6, 7, 8])
+    shape, values = parse_stats(
+        header + b"GausCurv FoldInd CurvInd\n" + name + b"12345 1 2 3 4 5 6 7 8\n"
+    )
+    assert (shape.regions, values.split()) == ((name,), b"1 2 3 4 5 6 7 8".split())
     with pytest.raises(Damaged):
         parse_stats(b"\x89PNG")
 

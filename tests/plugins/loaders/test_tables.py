@@ -109,7 +109,8 @@ def test_parquet_and_workbooks(folder, seed, ids):
     frame.to_parquet(folder / "plain")
     load(frame).write(folder / "own")
     frame.to_excel(folder / "book.xlsx", startrow=2, startcol=1)
-    for name in ("plain", "own", "book.xlsx"):
+    frame.T.to_csv(folder / "on its side")
+    for name in ("plain", "own", "book.xlsx", "on its side"):
         assert_same(load(folder / name).frame, frame)
 
 
@@ -148,6 +149,7 @@ def test_a_damaged_table_gives_no_traceback(folder, start, length, junk):
         ("b,", "a,", "line 2 and line 3: the id 'a' is repeated"),
         ("b,", ",", "line 3, column 'subject': the row has no id"),
         ("Müller", '"Müller', "line 2.*quotation"),
+        (CLEAN.splitlines()[0], "c,x,2.5,1500000", "line 1: the table has no header"),
         ("eTIV", "LH_cuneus_thickness", "disagree"),
     ],
 )
@@ -167,6 +169,7 @@ def test_text_among_unknown_features_is_an_error_too(tmp_path):
     [
         ("id;f;g\na;1.234,5;0,5\nb;2.000;1,250\n", [[1234.5, 0.5], [2000, 1.25]]),
         ('id,f,g\na,"1,234.5",0.5\nb,"2,000",1.250\n', [[1234.5, 0.5], [2000, 1.25]]),
+        ("# id,f,g\na,1,2\nb,3,4\n", [[1, 2], [3, 4]]),
         ("id f g\na 1,5 2\nb −3,25 1e3\n", [[1.5, 2], [-3.25, 1000]]),
         ('"f" "g"\n"a" 1.5 2\n"b" NA -9999\n', [[1.5, 2], [np.nan, np.nan]]),
         ("id,f,g\na,1,x\nid,f,g\nb,n/a,2\nMean,1,2\nSee the notes\n", [[1, np.nan], [np.nan, 2]]),
@@ -193,6 +196,8 @@ def test_absent_zeros_become_null_and_true_zeros_stay(tmp_path):
     assert table.frame["Left-Thalamus"].tolist() == [7000, 8000]
     assert set(first.index[first.isna()]) == {"eTIV", "lh_cuneus_area", "lh_cuneus_foldind"}
     assert table.features["lhSurfaceHoles"].role == "quality"
+    coded = measures(0, list("abcd")).assign(lh_insula_area=[-1, 0, 800, 900])
+    assert load(coded).frame["lh_insula_area"].isna().tolist() == [True, True, False, False]
     centred = pd.DataFrame({"id": list("abc"), "lh_cuneus_area": [-1.0, 0, 1]})
     assert load(centred).frame["lh_cuneus_area"].tolist() == [-1, 0, 1]
 
@@ -220,6 +225,8 @@ def test_atlases_are_not_mixed_in_silence(tmp_path):
         load(dk, dkt)
     with pytest.raises(InputError, match=r"hold the atlas aparc, not aparc\.DKTatlas"):
         load(dk, atlas="dkt")
+    with pytest.raises(InputError, match="not destriux"):
+        load(measures(0, ["a"]), atlas="destriux")
     assert "2 cortical atlases" in finding(load(dk, destrieux).findings, "atlas")
     assert list(load(dk, destrieux, atlas="a2009s").features) == ["lh_G_and_S_subcentral_area"]
 

@@ -16,7 +16,7 @@ from cortexlearn.errors import InputError
 from cortexlearn.plugin.components import Classifier, resolve
 from cortexlearn.plugin.options import named
 from cortexlearn.plugin.sweep import Subsets, Sweep
-from cortexlearn.study.methods import Classifying, blame, blaming, capacity
+from cortexlearn.study.methods import Classifying, blame, blaming, capacity, seeded
 
 _WARNING_FILTERS = threading.Lock()  # they are global, so one thread at a time may set them
 
@@ -139,10 +139,7 @@ def build_estimator(
     target = resolve(component.target)
     names = [feature.name for feature in features]
     context = named(target, seed=seed, n_classes=n_classes, features=features, feature_names=names)
-    estimator = target(**(context | dict(setting)))
-    if getattr(estimator, "random_state", 0) is None:  # or a rerun would give other results
-        estimator.random_state = seed
-    return estimator
+    return seeded(target(**(context | dict(setting))), seed)
 
 
 def plain_fit(

@@ -76,7 +76,7 @@ def _inputs(model: Model, table: FeatureTable) -> Floats:
 
 
 def _covariates(model: Model, table: FeatureTable, people: pd.DataFrame) -> dict[str, Array]:
-    kinds = {column: kind for kind, column in model.columns.items()}
+    kinds = {column: kind for kind, column in model.columns.items() if kind != "covariates"}
     covariates, absent = {}, []
     for typed, name in model.covariates.items():
         alike = (

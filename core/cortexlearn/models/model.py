@@ -131,4 +131,5 @@ def _method(kind: str, stored: Mapping[str, Any], catalogue: Catalogue) -> Metho
         )
     options = options_of(found[0].component)
     defaults = {key: option.default for key, option in options.items() if key != "random_state"}
+    defaults |= {key: found[0].component.grid[key][at] for key, at in stored["on_grid"].items()}
     return Method(name, found[0], defaults | decode(stored["options"]))

@@ -37,10 +37,16 @@ def save_models(plan: Plan, load: Load, columns: dict[str, Any], folder: Path) -
 
 def _component(method: Method[Any], options: Any) -> dict[str, Any]:
     entry = method.entry
-    # Any other value is a default of the component's own, which it will fill in again.
+    # Any other value is a default of the component's own or on its grid, and is found there again.
     stored = encode({key: value for key, value in options.items() if _is_plain(value)})
     origin = {"distribution": entry.distribution, "version": entry.version}
-    return {"name": entry.name, **origin, "options": stored}
+    on_grid = {
+        key: place
+        for key, values in getattr(entry.component, "grid", {}).items()
+        for place, value in enumerate(values)
+        if value is options[key] and not _is_plain(value)
+    }
+    return {"name": entry.name, **origin, "options": stored, "on_grid": on_grid}
 
 
 def _is_plain(value: Any) -> bool:

@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -143,7 +144,21 @@ def _step(name: str, entry: Entry[Preprocessor], given: dict[str, Any]) -> Step:
 def build_step(step: Step, seed: int) -> Any:
     """A new, unfitted object of the step."""
     target = resolve(step.component.target)
-    return target(**(named(target, seed=seed) | dict(step.options)))
+    return seeded(target(**(named(target, seed=seed) | dict(step.options))), seed)
+
+
+def seeded(built: Any, seed: int) -> Any:
+    """Fill each empty `random_state`, inside a pipeline too, or a rerun would differ."""
+    if _unseeded(built):
+        built = deepcopy(built)  # its parts may be a grid's own objects
+        for part in _unseeded(built):
+            part.random_state = seed
+    return built
+
+
+def _unseeded(built: Any) -> list[Any]:
+    inner = built.get_params().values() if hasattr(built, "get_params") else ()
+    return [part for part in (built, *inner) if getattr(part, "random_state", 0) is None]
 
 
 def covariates_of(built: Any) -> list[str]:

@@ -130,7 +130,7 @@ def describe_column(name: str, atlas: str | None = None) -> Feature:
         return _FIXED[key]
     if atlas == ASEG:
         return _structure(name)
-    if match := _CORTICAL.fullmatch(name):
+    if (match := _CORTICAL.fullmatch(name)) and not match[2].startswith("aparc"):
         side, region, measure = _SIDES[match[1].lower()], match[2], _MEASURES[match[3].lower()]
         structure = _FIXED.get(("left" if side == "lh" else "right") + fold(region)) or _FIXED.get(
             side[0] + fold(region)

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 _PUNCTUATION = re.compile(r"[\W_]+")
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0+)?")
+_TABLE_CORNER = re.compile(r"[lr]h\.aparc\..+|Measure[:.]volume")  # over stats2table's ids
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 EVIDENT = {
@@ -74,16 +75,21 @@ def column_name(name: str) -> str:
     return "subject_column" if name == "subject" else name
 
 
+@lru_cache(maxsize=2**16)
+def _meaning(name: str) -> str:
+    return "fsid" if _TABLE_CORNER.fullmatch(name) else fold(name)
+
+
 def evident(kind: str, names: Iterable[str]) -> list[str]:
     """Those of `names` that evidently hold `kind`, a key of `EVIDENT`, the likeliest first."""
     order = EVIDENT[kind]
-    found = [(order.index(key), name) for name in names if (key := fold(name)) in order]
+    found = [(order.index(key), name) for name in names if (key := _meaning(name)) in order]
     return [name for _, name in sorted(found)]
 
 
 def is_covariate(name: str) -> bool:
     """Whether a column of this name is about the person or the row, and not the brain."""
-    key = fold(name)
+    key = _meaning(name)
     if key in _ALL_EVIDENT or key in _ROW_COUNTERS:
         return True
     return any(_ABOUT_THE_PERSON.fullmatch(word) for word in words(name))

@@ -202,6 +202,12 @@ def test_absent_zeros_become_null_and_true_zeros_stay(tmp_path):
     assert load(centred).frame["lh_cuneus_area"].tolist() == [-1, 0, 1]
 
 
+def test_a_stats2table_that_was_opened_and_rearranged():
+    frame = measures(0, ["1", "2"])
+    rearranged = frame.rename_axis("lh.aparc.thickness").reset_index().iloc[:, ::-1]
+    assert_same(load(rearranged).frame, frame)
+
+
 def test_what_only_the_first_cell_says(tmp_path):
     means = load(write(tmp_path / "a", "Measure:mean,Left-Hippocampus\na,77.5\n"))
     assert list(means.features) == ["Left-Hippocampus_mean"]

@@ -10,7 +10,7 @@ from cortexlearn.arrays import Array, Ints
 from cortexlearn.data.anatomy import describe_column
 from cortexlearn.engine.fitting import View
 
-TRAINING, HELD_OUT = 90, 30
+TRAINING, HELD_OUT = 96, 36
 GROUPS = np.array(["control", "patient", "other"])
 _EFFECT = 3.0  # standard deviations from one class to the next
 _COLUMNS = [
@@ -37,8 +37,8 @@ def held_out_labels(classes: int = 2) -> Ints:
 
 
 def _codes(rows: int, classes: int) -> Ints:
-    """Class 0 is the largest, so that a slip in class weights shows."""
-    return np.arange(rows) % (2 * classes + 1) % classes
+    """Class 0 is twice as large, so that a slip in class weights shows and they do not round."""
+    return np.arange(rows) % (classes + 1) % classes
 
 
 def make_covariates(asked: Sequence[str], rows: int) -> dict[str, Array]:

@@ -11,6 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
+from threadpoolctl import threadpool_limits
+
 from cortexlearn.errors import ComponentError, InputError
 from cortexlearn.plugin.catalogue import Entry, entry_of
 from cortexlearn.plugin.components import Classifier, Component, Loader, Selector
@@ -61,7 +63,8 @@ def check_entry(entry: Entry[Any], options: Mapping[str, Any]) -> list[Outcome]:
             trial, rules = _set_up(entry, {**entry.component.example, **options}, Path(folder))
         except (Exception, SystemExit) as error:
             return [Outcome("set-up", "failed", _explain(error), _SET_UP)]
-        return [Outcome("set-up", "passed"), *_apply(rules, trial)]
+        with threadpool_limits(1):  # as in a study
+            return [Outcome("set-up", "passed"), *_apply(rules, trial)]
 
 
 def _set_up(entry: Entry[Any], options: Mapping[str, Any], folder: Path) -> tuple[Any, list[Rule]]:

@@ -33,15 +33,20 @@ class _Request:
     settings: Sequence[Mapping[str, Any]]
     _answers: dict[int, Floats] = field(default_factory=dict)
 
+    def _shuffled(self, seed: int) -> View:
+        """Row order is part of the draw, since it can decide ties and local optima."""
+        rows = np.random.default_rng(seed).permutation(len(self.view.y))
+        return replace(self.view, X=self.view.X[rows], y=self.view.y[rows], seed=seed)
+
     def swept(self, seed: int) -> Floats:
         if seed not in self._answers:
-            view = self.view
+            view = self._shuffled(seed)
             request = Sweep(view.X, view.y, view.X_test, self.subsets, self.settings, seed)
             self._answers[seed] = call_sweep(self.method, request, view.where)[0]
         return self._answers[seed]
 
     def plain(self, cell: tuple[int, int], seed: int) -> Floats:
-        view = replace(self.view.take(self.subsets[cell[0]]), seed=seed)
+        view = self._shuffled(seed).take(self.subsets[cell[0]])
         return plain_fit(self.method.component, self.settings[cell[1]], view)[0]
 
     def answered(self) -> Iterator[tuple[int, int]]:
@@ -65,7 +70,7 @@ def _requests(trial: ClassifierTrial) -> list[_Request]:
     prefixes = Subsets.prefixes([1, 5, 12])
     search_step = Subsets(np.array([2, 2]), np.array([[4], [9]]))
     return [
-        _Request(trial.method, trial.view(classes=classes), subsets, settings)
+        _Request(trial.method, trial.view(classes=classes, planted=0), subsets, settings)
         for classes, subsets in ((2, prefixes), (2, search_step), (3, prefixes))
     ]
 
@@ -110,9 +115,9 @@ def _compare(request: _Request, cell: tuple[int, int], thorough: bool) -> bool:
 
 
 def _agree(plain: Floats, swept: Floats) -> bool:
-    """A model that is little but its intercept may differ in that, which solvers leave loose."""
-    loose = np.ptp(plain, axis=0) <= np.abs(plain).min(axis=0)
-    return alike(plain, swept + loose * (plain - swept).mean(axis=0), _TOLERANCE)
+    """A model that is nothing but its intercept may differ in that, which solvers leave loose."""
+    flat = np.ptp(plain, axis=0) < 1e-6
+    return alike(plain, swept + flat * (plain - swept).mean(axis=0), _TOLERANCE)
 
 
 def _told_apart(samples: Floats) -> bool:

@@ -40,7 +40,8 @@ def append(U: Floats, size: int, column: Floats, diagonal: float) -> None:
     for i in span(0, size):
         U[i, size] = column[i]
         rest -= column[i] * column[i]
-    U[size, size] = 1 / np.sqrt(max(rest, PIVOT_FLOOR * diagonal, 1e-300))
+    # A negative rest is rounding. A pivot below its size would magnify it in later rows.
+    U[size, size] = 1 / np.sqrt(max(abs(rest), PIVOT_FLOOR * diagonal, 1e-300))
 
 
 @compiled

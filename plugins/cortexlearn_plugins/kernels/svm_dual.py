@@ -133,6 +133,8 @@ def solve(
         for place in span(0, size):
             error = max(error, abs(r[free[place]] - level))
         tolerance = max(TOLERANCE, 4e-16 * scale * total)
+        if not np.isfinite(total):
+            break
         if error > tolerance:  # the factor has drifted: refine, and now and then rebuild it
             refinements += 1
             stale, unsolved = refinements % 4 == 0, True

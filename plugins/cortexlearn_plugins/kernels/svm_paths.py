@@ -103,7 +103,10 @@ def sweep(
                 continue
             if follows[q] and subset == 0:
                 for i in range(n):
-                    beta[q, i] = beta[q - 1, i] / caps[q - 1, i] * caps[q, i] if caps[q, i] else 0.0
+                    if abs(beta[q - 1, i]) < caps[q - 1, i]:
+                        beta[q, i] = beta[q - 1, i] * caps[q, i] / caps[q - 1, i]
+                    else:
+                        beta[q, i] = signs[q, i] * caps[q, i]
             if updatable and state[q, SHIFT]:
                 for column in added:
                     update_factor(column, free[q], U[q], state[q], work)

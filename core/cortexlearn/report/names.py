@@ -66,9 +66,10 @@ def region_name(hemisphere: str | None, region: str) -> str:
 
 
 def measure_name(feature: Feature) -> str:
-    """Such as "mean curvature" or "thickness asymmetry"."""
+    """Such as "mean curvature" or "absolute thickness asymmetry"."""
     measure = MEASURES.get(feature.measure or "", feature.measure or "other")
-    return f"{measure} {feature.derived}" if feature.derived else measure
+    *adjectives, noun = (feature.derived or "").split(" ")
+    return " ".join([*adjectives, measure, noun]).strip()
 
 
 def measure_order(feature: Feature) -> int:
@@ -88,5 +89,5 @@ def feature_name(feature: Feature) -> str:
     """Such as "Left temporal pole, thickness". A column with no anatomy keeps its own name."""
     if not feature.region or not feature.measure:
         return feature.name
-    measure = measure_name(feature).removeprefix("subcortical ")
+    measure = measure_name(feature).replace("subcortical ", "")
     return f"{region_name(feature.hemisphere, feature.region)}, {measure}"

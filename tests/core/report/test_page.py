@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import matplotlib
@@ -21,6 +22,7 @@ from cortexlearn.report.figures.brain import Scale
 from cortexlearn.report.figures.canvas import fit
 from cortexlearn.report.reading import Study
 from cortexlearn.report.sections import overview
+from cortexlearn.report.sections.features import features
 from cortexlearn.report.sections.maps import maps
 from cortexlearn.report.wording import number
 from report_studies import COLUMN, CONTRAST, CONTROL, PATIENT, noise, write_ball
@@ -123,6 +125,17 @@ def test_the_hemispheres_share_all_importance_between_them(full):
     totals = table(full, "by-hemisphere").set_index("Hemisphere")["Total"].astype(float)
     assert totals.sum() == pytest.approx(100, abs=0.2)
     assert totals["Left"] > totals["Right"] > 0
+
+
+def test_without_importance_a_region_shows_the_mean_size_of_its_patterns(full):
+    results = type(full)(full.record, full.folder)
+    results.tables = full.tables
+    results.importance = full.importance.assign(importance=float("nan"), pattern=-0.4)
+    [contrast] = Study(results).contrasts
+    blocks = (block for block in features(contrast) if block.name.startswith("importance"))
+    for picture in (next(blocks), next(blocks)):  # the cortex, and the sections
+        tips = " ".join(map(unquote, picture.figure.axes[0].collections[-1].get_urls()))
+        assert set(re.findall(r": (\d\S+)", tips)) == {"0.400"}
 
 
 def test_a_map_shows_the_stored_value_of_each_region(full):

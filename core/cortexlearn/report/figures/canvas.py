@@ -93,7 +93,7 @@ def fit(text: object, width: int = 48, lines: int = 1) -> str:
 
 def legend(figure: Figure, handles: Mapping[Any, Any]) -> None:
     """A key above the plot, where it covers nothing, in as many columns as fit."""
-    labels = [fit(name, 36) for name in handles]
+    labels = [fit(name, 40) for name in handles]
     widths = np.array([0.4 + 0.06 * len(label) for label in labels])  # inches
     columns = len(labels)
     while columns > 1 and sum(map(max, np.array_split(widths, columns))) > figure.get_figwidth():
@@ -117,13 +117,13 @@ def tip(text: str) -> str:
 
 
 def render(figure: Figure, salt: str) -> tuple[str, Image.Image]:
-    """A figure as SVG and pixels. `salt` keeps its SVG ids apart from other figures' in one page."""
+    """A figure as SVG and pixels. `salt` keeps its SVG ids apart from others in the page."""
     figure.set_dpi(DPI)
     canvas = FigureCanvasAgg(figure)
     if engine := figure.get_layout_engine():
         engine.execute(figure)  # once, where each save would lay out and draw twice
         figure.set_layout_engine(None)
-    pixels, size = canvas.print_to_buffer()
+    pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
     svg = io.StringIO()
     with matplotlib.rc_context({"svg.hashsalt": salt}):
         unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"])

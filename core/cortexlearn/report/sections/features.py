@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,9 +13,9 @@ from cortexlearn.report.atlas.geometry import places
 from cortexlearn.report.blocks import Block, Note, Picture, Table
 from cortexlearn.report.figures import rows
 from cortexlearn.report.figures.brain import Scale
-from cortexlearn.report.names import SIDES
+from cortexlearn.report.names import SIDES, capitalised, measure_name, region_name
 from cortexlearn.report.reading import Contrast, matching, records
-from cortexlearn.report.sections.maps import by_measure, maps, where
+from cortexlearn.report.sections.maps import by_measure, maps
 from cortexlearn.report.wording import fixed, number, percent
 
 TOP, TOP_REGIONS, TOP_OF_CLASSIFIER = 15, 20, 10
@@ -49,7 +50,15 @@ def _amounts(contrast: Contrast) -> tuple[pd.DataFrame, str]:
     table = contrast.importance
     if table["importance"].notna().any():
         return table.assign(amount=table["importance"]), "Importance (all features sum to 100)"
-    return table.assign(amount=table["pattern"].abs()), "Absolute activation pattern"
+    # Correlations do not add up, so each is scaled for a region's sum to be their mean.
+    about = [contrast.study.feature(name) for name in table["feature"]]
+    spots = [[(feature.atlas, place) for place in places(feature)] for feature in about]
+    load: defaultdict[object, float] = defaultdict(float)
+    for own in spots:
+        for spot in own:
+            load[spot] += 1 / len(own)
+    shared_with = [load[own[0]] if own else 1 for own in spots]
+    return table.assign(amount=table["pattern"].abs() / shared_with), "Mean absolute pattern"
 
 
 def _top(contrast: Contrast) -> Iterator[Picture | Table]:
@@ -64,7 +73,8 @@ def _top(contrast: Contrast) -> Iterator[Picture | Table]:
     yield Picture("top features", "Top features", caption, rows.top_features(labels, top))
     table = [
         {"Rank": str(row["rank"]), "Feature": label, "Frequency": percent(row["frequency"], 0)}
-        | {"Mean rank": fixed(row["mean_rank"], 1), "Importance": fixed(row["importance"], 1)}
+        | {"Mean rank": fixed(row["mean_rank"], 1)}
+        | ({"Importance": fixed(row["importance"], 1)} if top["importance"].notna().any() else {})
         | ({"Weight": number(row["weight"])} if "weight" in row else {})
         | {"Pattern": fixed(row["pattern"])}
         for label, row in zip(labels, records(top), strict=True)
@@ -93,7 +103,7 @@ def _on_the_brain(contrast: Contrast) -> Iterator[Picture | Table]:
         Scale(label, "amount"),
         name="importance",
         title="Importance",
-        caption="Averaged over outer folds; a region sums its measures.",
+        caption="Over outer folds and all of a region's measures.",
         summed=True,
     )
     placed = table[table["region"].notna()]
@@ -114,29 +124,36 @@ def _sums(contrast: Contrast) -> Iterator[Picture | Table]:
     if _linear(contrast):
         table, label = table.assign(amount=table["weight"].abs()), "Absolute mean weight"
         what = "Weights"
-    values = by_measure(study, table[table["region"].notna()], "amount")
-    if not values["value"].sum() > 0:
+    table = by_measure(study, table[table["region"].notna()], "amount")
+    if not table["value"].sum() > 0:
         return
-    about = [study.feature(name) for name in values["feature"]]
-    sides = [[SIDES.get(side, "Midline") for side, _ in places(feature)] for feature in about]
-    values = values.assign(Region=list(map(where, about)), Hemisphere=sides)
-    halves = values.assign(value=values["value"] / list(map(len, sides))).explode("Hemisphere")
+    shares = pd.DataFrame(
+        {
+            "Region": region_name(side, about.region or ""),
+            "Hemisphere": SIDES.get(side, "Midline"),
+            "measure": capitalised(measure_name(replace(about, derived=None))),
+            "value": value / len(places(about)),
+        }
+        for about, value in zip(map(study.feature, table["feature"]), table["value"], strict=True)
+        for side, _ in places(about)
+    )
+    measures = shares["measure"].unique()
     regions, hemispheres = (
-        frame.groupby([key, "layer"])["value"].sum().unstack(fill_value=0)[values["layer"].unique()]
-        for frame, key in ((values, "Region"), (halves, "Hemisphere"))
+        shares.pivot_table("value", key, "measure", "sum", fill_value=0)[measures]
+        for key in ("Region", "Hemisphere")
     )
     totals = regions.sum(axis=1)
     regions = regions.loc[totals[totals > 0].nlargest(TOP_REGIONS).index]
-    halved = " An asymmetry gives half to each side." * (len(halves) > len(values))
-    for sums, caption in (
-        (regions, "The leading regions."),
-        (hemispheres, f"All regions.{halved}"),
+    halved = " An asymmetry gives half to each side." * (len(shares) > len(table))
+    for sums, caption, axis in (
+        (regions, "The leading regions.", label),
+        (hemispheres, "All regions.", f"{label}, summed over regions"),
     ):
         key = sums.index.name
         name, title = f"{what} by {key}", f"{what} by {key.lower()} and measure"
-        yield Picture(name, title, caption, rows.bars(sums, label, stacked=True))
+        yield Picture(name, title, caption + halved, rows.bars(sums, axis, stacked=True))
         numbers = sums.assign(Total=sums.sum(axis=1)).map(number)
-        yield Table(name, title, f"{label}.", records(numbers.reset_index()), folded=True)
+        yield Table(name, title, f"{axis}.", records(numbers.reset_index()), folded=True)
 
 
 def _by_classifier(contrast: Contrast) -> Iterator[Picture | Table]:

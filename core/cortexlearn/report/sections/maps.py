@@ -62,7 +62,7 @@ def by_measure(study: Study, table: pd.DataFrame, column: str) -> pd.DataFrame:
     return table.assign(layer=layers, value=table[column]).iloc[order]
 
 
-def where(feature: Feature) -> str:
+def _where(feature: Feature) -> str:
     """The feature's region, or its own name if it has none."""
     if not feature.region:
         return feature.name
@@ -88,14 +88,14 @@ def _layers(table: pd.DataFrame, geometry: Geometry, summed: bool) -> list[Layer
 
 
 def _unseen(geometry: Geometry, table: pd.DataFrame) -> str:
-    hidden = {where(f) for f in table["about"] if geometry.names.keys().isdisjoint(places(f))}
+    hidden = {_where(f) for f in table["about"] if geometry.names.keys().isdisjoint(places(f))}
     remark = f"These views leave out {counted(len(hidden), 'region')}; the tables have them."
     return remark if hidden else ""
 
 
 def _largest(table: pd.DataFrame) -> pd.DataFrame:
     """Regions down and layers across, for the regions with the largest values."""
-    wide = table.groupby([table["about"].map(where), "layer"], sort=False)["value"].sum().unstack()
+    wide = table.groupby([table["about"].map(_where), "layer"], sort=False)["value"].sum().unstack()
     wide = wide.loc[wide.abs().max(axis=1).nlargest(BARS).index]
     return wide if wide.shape[1] > 1 else wide.set_axis([""], axis=1)
 

@@ -71,7 +71,7 @@ def answer(contrast: Contrast) -> Answer:
 def _test(contrast: Contrast) -> str:
     p, count = contrast.headline["p_value"], contrast.study.validation["permutations"]
     if pd.isna(p):
-        return "No permutation test was run; judged by the interval."
+        return "No permutation test was run."
     too_few = "" if contrast.tested else ", too few to decide; judged by the interval"
     stated = f"= {wording.p_value(p)}".replace("= <", "< ")
     return f"Permutation p {stated} ({counted(count, 'permutation')}{too_few})."

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from cortexlearn.arrays import Floats
-from cortexlearn.engine.fitting import View, call_sweep, linear_scores, plain_fit
-from cortexlearn.plugin.sweep import Subsets, Sweep
-from cortexlearn.study.methods import Classifying, capacity
+from cortexlearn.engine.fitting import View, linear_scores, plain_fit
+from cortexlearn.plugin.sweep import Subsets
+from cortexlearn.study.methods import capacity
 from cortexlearn.testing.rules import NotChecked, Rule, alike, require
 from cortexlearn.testing.trials import ClassifierTrial
 
@@ -27,7 +27,7 @@ _SEEDS = 8
 class _Request:
     """One request to a sweep, and the plain fits that it stands for."""
 
-    method: Classifying
+    trial: ClassifierTrial
     view: View
     subsets: Subsets
     settings: Sequence[Mapping[str, Any]]
@@ -41,24 +41,23 @@ class _Request:
     def swept(self, seed: int) -> Floats:
         if seed not in self._answers:
             view = self._shuffled(seed)
-            request = Sweep(view.X, view.y, view.X_test, self.subsets, self.settings, seed)
-            self._answers[seed] = call_sweep(self.method, request, view.where)[0]
+            self._answers[seed] = self.trial.swept(view, self.subsets, self.settings)[0]
         return self._answers[seed]
 
     def plain(self, cell: tuple[int, int], seed: int) -> Floats:
         view = self._shuffled(seed).take(self.subsets[cell[0]])
-        return plain_fit(self.method.component, self.settings[cell[1]], view)[0]
+        return plain_fit(self.trial.entry.component, self.settings[cell[1]], view)[0]
 
     def answered(self) -> Iterator[tuple[int, int]]:
         """The (subset, setting) pairs that exist, and that the sweep did not decline."""
         rows, classes = len(self.view.y), int(self.view.y.max()) + 1
         for cell in product(range(len(self.subsets)), range(len(self.settings))):
-            most = capacity(self.method.component, self.settings[cell[1]], rows, classes)
+            most = capacity(self.trial.entry.component, self.settings[cell[1]], rows, classes)
             if self.subsets.sizes[cell[0]] <= most and np.isfinite(self.swept(0)[cell]).all():
                 yield cell
 
     def describe(self, cell: tuple[int, int]) -> str:
-        tuned = self.method.tuned(self.settings[cell[1]]) or "default options"
+        tuned = self.trial.method.tuned(self.settings[cell[1]]) or "default options"
         columns = self.subsets[cell[0]].tolist()
         return f"with {tuned}, columns {columns} and {self.view.y.max() + 1} classes"
 
@@ -70,7 +69,7 @@ def _requests(trial: ClassifierTrial) -> list[_Request]:
     prefixes = Subsets.prefixes([1, 5, 12])
     search_step = Subsets(np.array([2, 2]), np.array([[4], [9]]))
     return [
-        _Request(trial.method, trial.view(classes=classes, planted=0), subsets, settings)
+        _Request(trial, trial.view(classes=classes, planted=0), subsets, settings)
         for classes, subsets in ((2, prefixes), (2, search_step), (3, prefixes))
     ]
 
@@ -138,8 +137,7 @@ def _check_weights(trial: ClassifierTrial) -> None:
     """Saved models predict from the weights, so they must give the scores."""
     for classes, setting in product((2, 3), trial.method.grid[:_MOST_SETTINGS]):
         view = trial.view(classes=classes, width=5)
-        request = Sweep(view.X, view.y, view.X_test, Subsets.prefixes([5]), [setting], 0, True)
-        scores, weights = call_sweep(trial.method, request, view.where)
+        scores, weights = trial.swept(view, Subsets.prefixes([5]), [setting], explain=True)
         if weights is not None and np.isfinite(scores).all():
             same = alike(scores[0, 0], linear_scores(weights, view.X_test), _TOLERANCE)
             require(same, "the weights that it gives under `explain` do not give its scores")

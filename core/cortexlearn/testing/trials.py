@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -100,10 +100,20 @@ class ClassifierTrial(Trial):
         scores, predicted, _ = plain_fit(self.entry.component, self.options, view)
         return scores, predicted
 
+    def swept(
+        self,
+        view: View,
+        subsets: Subsets,
+        settings: Sequence[Mapping[str, Any]],
+        explain: bool = False,
+    ) -> tuple[Floats, Floats | None]:
+        """The sweep's scores and weights, with no plain fit filling in."""
+        data, features = (view.X, view.y, view.X_test), list(view.features)
+        request = Sweep(*data, subsets, settings, view.seed, explain, features)
+        return call_sweep(self.method, request, view.where)
+
     def answer(self, view: View) -> Floats:
-        subsets = Subsets.prefixes([view.X.shape[1]])
-        request = Sweep(view.X, view.y, view.X_test, subsets, [self.options], view.seed)
-        swept = call_sweep(self.method, request, view.where)[0][0, 0]
+        swept = self.swept(view, Subsets.prefixes([view.X.shape[1]]), [self.options])[0][0, 0]
         scores, predicted = self.plain(view)
         require(scores.shape == swept.shape, f"scores have shape {scores.shape}, not {swept.shape}")
         codes = predicted.shape == (len(scores),) and np.isin(predicted, view.y).all()

@@ -47,6 +47,10 @@ def undocumented(subject, parts=()):
     )
 
 
+def expect_none(gaps):
+    assert not gaps, f"not in the manual: {'; '.join(gaps)}"
+
+
 def commands(command, path):
     yield path, [name for p in command.params for name in p.opts if name.startswith("--")]
     for name, inner in getattr(command, "commands", {}).items():
@@ -65,13 +69,13 @@ def keys_of(annotation):
 def test_every_command_and_option_is_documented():
     found = dict(commands(get_command(app), "cortex"))
     assert "--kind" in found["cortex plugins new"]
-    assert [gap for item in found.items() for gap in undocumented(*item)] == []
+    expect_none([gap for item in found.items() for gap in undocumented(*item)])
 
 
 def test_every_study_key_is_documented():
     keys = {*keys_of(Study), *keys_of(Searching), "use"}
     assert {"leave_out", "sources", "surfaces"} <= keys
-    assert [gap for key in sorted(keys) for gap in undocumented(key)] == []
+    expect_none([gap for key in sorted(keys) for gap in undocumented(key)])
 
 
 def test_every_built_in_and_its_options_are_documented():
@@ -83,12 +87,12 @@ def test_every_built_in_and_its_options_are_documented():
             entry.name, [o["option"] for o in describe_options(entry.component)]
         )
     ]
-    assert gaps == []
+    expect_none(gaps)
 
 
 def test_every_public_name_is_documented():
     names = [*cortexlearn.__all__, *cortexlearn.testing.__all__]
-    assert [gap for name in names for gap in undocumented(name)] == []
+    expect_none([gap for name in names for gap in undocumented(name)])
 
 
 def test_a_gap_would_be_noticed():

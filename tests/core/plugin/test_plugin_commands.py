@@ -146,3 +146,14 @@ def test_new_writes_nothing_under_a_name_that_is_taken_or_unusable(tmp_path, nam
         write_package(tmp_path / name, Kind.SELECTOR)
     assert [path.name for path in tmp_path.rglob("*")] == ["mine", "README.md"]
     assert (tmp_path / "mine/README.md").read_text() == "my notes"
+
+
+def test_the_shell_completes_commands(monkeypatch):
+    words = {
+        "_CORTEX_COMPLETE": "complete_bash",
+        "COMP_WORDS": "cortex plugins ch",
+        "COMP_CWORD": "2",
+    }
+    for name, value in words.items():
+        monkeypatch.setenv(name, value)
+    assert cortex().stdout.split() == ["check"]

@@ -83,6 +83,7 @@ class Preprocessor(Component):
     - `required_covariates`: columns of the participants or the feature table that it needs.
       They stop being features;
     - `optional_covariates`: columns that it uses where the cohort has them;
+    - `categorical`: those of them whose numbers are codes;
     - `required_groups`: labels that the cohort must have;
     - `site_column`: a covariate within whose values labels are permuted;
     - `features_out_`, after `fit`: a `Feature` for each column of the output, if these change.

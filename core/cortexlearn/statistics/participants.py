@@ -68,7 +68,9 @@ def subject_flow(record: Record) -> pd.DataFrame:
 
 
 def _steps(record: Record) -> Iterator[Columns]:
-    reasons = [exclusion["reason"] for exclusion in record.run.get("exclusions", ())]
+    # Subjects who are merely in no contrast still belong to the cohort.
+    cohort = set(record.participants.index)
+    reasons = [e["reason"] for e in record.run.get("exclusions", ()) if e["subject"] not in cohort]
     yield {"stage": "found", "n": len(record.participants) + len(reasons)}
     for reason in dict.fromkeys(reasons):
         yield {"stage": "excluded", "reason": reason, "n": reasons.count(reason)}

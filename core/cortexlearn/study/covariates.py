@@ -23,6 +23,7 @@ class Covariates:
     columns: dict[str, str]
     named: list[str]
     site: str | None
+    categorical: frozenset[str | None]  # even where their values are numbers
 
 
 def column_values(column: pd.Series) -> Array:
@@ -49,13 +50,13 @@ def find_column(cohort: Cohort, typed: str, place: str) -> str:
     if (column := _lookup(cohort, typed)) is None:
         hint = suggest(typed, [*cohort.participants, *cohort.table.named("summary", "quality")])
         raise InputError(f"there is no column '{typed}'", hint, place=place)
-    return column
+    return cohort.column(column)
 
 
 def find_covariates(cohort: Cohort, steps: tuple[Step, ...]) -> Covariates:
     """Ask each step what it needs, and check that the cohort has it."""
     columns: dict[str, str] = {}
-    named, site = [], cohort.site
+    named, categorical, site = [], [], cohort.site
     labels = values_of(cohort, cohort.label)
     for step in steps:
         place = f"[preprocess.{step.name}]"
@@ -80,7 +81,8 @@ def find_covariates(cohort: Cohort, steps: tuple[Step, ...]) -> Covariates:
             if found and not _same_partition(values_of(cohort, found), labels):
                 columns[typed] = found
         site = columns.get(getattr(built, "site_column", ""), site)
-    return Covariates(columns, list(dict.fromkeys(named)), site)
+        categorical += [columns.get(typed) for typed in getattr(built, "categorical", ())]
+    return Covariates(columns, list(dict.fromkeys(named)), site, frozenset([site, *categorical]))
 
 
 def _same_partition(values: Array, labels: Array) -> bool:
@@ -94,7 +96,7 @@ def as_features(cohort: Cohort, covariates: Covariates) -> tuple[Floats, tuple[F
     columns = {}
     for name in covariates.named:
         values = values_of(cohort, name)
-        if values.dtype.kind == "f" and name != covariates.site:
+        if values.dtype.kind == "f" and name not in covariates.categorical:
             columns[name] = values
         else:
             columns |= {f"{name}={level}": values == level for level in np.unique(values)}

@@ -151,7 +151,7 @@ def _count_axis(axes: Axes, least: int, most: int) -> None:
     """Logarithmic where the counts span enough, since the first few features matter most."""
     if most > 20 * least:
         axes.set_xscale("log")
-        ticks = [10**power for power in range(7) if least <= 10**power < most / 2] + [most]
+        ticks = [10**power for power in range(7) if least <= 10**power < most / 3] + [most]
         axes.set_xticks(ticks, map(str, ticks))
         axes.xaxis.set_minor_locator(NullLocator())
     else:

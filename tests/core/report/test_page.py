@@ -22,6 +22,7 @@ from cortexlearn.report.figures.brain import Scale
 from cortexlearn.report.figures.canvas import fit
 from cortexlearn.report.reading import Study
 from cortexlearn.report.sections import overview
+from cortexlearn.report.sections.cohort import demographics
 from cortexlearn.report.sections.features import features
 from cortexlearn.report.sections.maps import maps
 from cortexlearn.report.wording import number
@@ -143,6 +144,15 @@ def test_a_map_shows_the_stored_value_of_each_region(full):
     means = full.features["rh_insula_thickness"].groupby(full.record.participants["group"]).mean()
     shown = set(re.findall("<title>Right insula: ([^<]*)", svg))
     assert shown == {f"{mean:.2f}" for mean in means}
+
+
+def test_a_long_clinical_sheet_is_cut_to_the_columns_in_use(full):
+    people = full.record.participants
+    scores = {f"score {n}": people["age"] + n for n in range(20)}
+    record = replace(full.record, participants=people.assign(**scores))
+    [shown] = demographics(Study(type(full)(record, full.folder)).contrasts[0])
+    assert {row["Variable"] for row in shown.rows} == {"", "age", "sex", "site", COLUMN}
+    assert "20 more columns" in shown.caption
 
 
 def test_the_methods_tell_what_ran(full):

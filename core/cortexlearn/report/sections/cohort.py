@@ -31,8 +31,8 @@ def demographics(contrast: Contrast) -> Iterator[Block]:
     """The participants' columns by class, with a test of each."""
     rows: dict[tuple[str, str], dict[str, str]] = {}
     headings = {name: f"{name}\n(n = {count:,})" for name, count in contrast.counts.items()}
-    seen = set()
-    for entry in records(contrast.table("demographics")):
+    (table, more), seen = _main_columns(contrast), set()
+    for entry in records(table):
         column, level = entry["column"], "" if pd.isna(entry["level"]) else str(entry["level"])
         if (column, level) not in rows:
             first = column not in seen
@@ -46,8 +46,23 @@ def demographics(contrast: Contrast) -> Iterator[Block]:
             }
         rows[column, level][headings[entry["class"]]] = _described(entry)
     caption = "Mean ± SD, or count and share of the class."
-    folded = len(rows) > UNFOLDED_ROWS
+    if more:
+        caption += f" tables/demographics.csv describes {counted(more, 'more column')}."
+    folded = len(rows) > 2 * UNFOLDED_ROWS
     yield Table("demographics", "Demographics", caption, list(rows.values()), 2, folded)
+
+
+def _main_columns(contrast: Contrast) -> tuple[pd.DataFrame, int]:
+    """Of a long clinical sheet, only the columns that the study uses; and how many are left."""
+    table, run = contrast.table("demographics"), contrast.study.run
+    if table.empty:
+        return table, 0
+    roles, asked = run["columns"], run["study"]["report"]["breakdowns"]
+    used = [roles["age"], roles["sex"], roles["site"], *roles["covariates"], *asked]
+    others = table[~table["column"].isin(used)]
+    if len(others) <= UNFOLDED_ROWS * len(contrast.counts):
+        return table, 0
+    return table.drop(others.index), others["column"].nunique()
 
 
 def _described(entry: Row) -> str:

@@ -77,8 +77,9 @@ def _components(study: Study, section: str, kind: str) -> list[str]:
 def _data(study: Study) -> Iterator[str]:
     run = study.run
     yield f"We analysed {counted(study.results.predictions['subject'].nunique(), 'scan')}."
-    if left_out := len(run["exclusions"]):
-        yield f"Scans or participants left out numbered {left_out:,}; the subject flow says why."
+    flow = study.table("subject_flow")
+    if left_out := flow.loc[flow["stage"] == "excluded", "n"].sum():
+        yield f"We left out {left_out:,.0f} more, for the reasons in the subject flow."
     yield f"We compared {'; '.join(groups(contrast) for contrast in study.contrasts)}."
     pooled = {
         f"{name} pooled {series(labels)}"

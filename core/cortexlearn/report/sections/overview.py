@@ -32,7 +32,9 @@ class Answer:
 
 def groups(contrast: Contrast) -> str:
     """Such as "patient (n = 41) against control (n = 58)"."""
-    sizes = [f"{name} (n = {count:,})" for name, count in contrast.counts.items()]
+    coded = all(name.isdigit() for name in contrast.counts)
+    column = f"{contrast.study.run['columns']['label']} " if coded else ""
+    sizes = [f"{column}{name} (n = {count:,})" for name, count in contrast.counts.items()]
     return " against ".join(sizes) if len(sizes) == 2 else series(sizes)
 
 

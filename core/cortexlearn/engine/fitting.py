@@ -46,6 +46,9 @@ class Tally:
     failed: int = 0
     cause: str = ""
 
+    def fail(self, cause: str, fits: int = 1) -> None:
+        self.failed, self.cause = self.failed + fits, self.cause or cause
+
 
 @dataclass(frozen=True)
 class Fits:
@@ -80,9 +83,13 @@ def fit_grid(
     due = due if wanted is None else due & wanted
     scores, weights = call_sweep(classifier, request, view.where)
     predicted = predictions_from(scores, n_classes)
-    valid = due & np.isfinite(scores.reshape(*due.shape, -1)).all(axis=-1)
+    by_fit = scores.reshape(*due.shape, -1)
+    valid, given_up = due & np.isfinite(by_fit).all(axis=-1), due & np.isinf(by_fit).any(axis=-1)
     tally.fits += int(due.sum())
-    for subset, setting in np.argwhere(due & ~valid):
+    if given_up.any():
+        tally.fail("it did not converge, as can happen on unscaled features", int(given_up.sum()))
+        scores[given_up] = np.nan
+    for subset, setting in np.argwhere(due & ~valid & ~given_up):
         part = view.take(subsets[subset])
         try:
             answer = plain_fit(classifier.component, settings[setting], part)
@@ -91,9 +98,9 @@ def fit_grid(
         except (InputError, MemoryError):
             raise
         except (Exception, SystemExit) as error:
-            tally.failed += 1
-            tally.cause = tally.cause or f"{type(error).__name__}: {error}".splitlines()[0]
+            tally.fail(f"{type(error).__name__}: {error}".splitlines()[0])
     if n_classes > 2:  # logits have an arbitrary offset in each row, which would blur an AUC
+        scores[~valid] = np.nan
         scores -= scores.mean(axis=-1, keepdims=True)
     return Fits(scores, predicted, valid, weights if explain else None)
 

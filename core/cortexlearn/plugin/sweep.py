@@ -73,7 +73,7 @@ class Swept(NamedTuple):
     `scores` is (subsets, settings, held-out rows) for two classes, where above 0 means class 1.
     For more it has a last axis of classes, and the highest wins. A score is what the classifier's
     `decision_function` gives, or else `predict_proba`: for two classes, p1 - p0. Core makes a plain
-    fit wherever a sweep leaves NaN.
+    fit wherever a sweep leaves NaN, and counts infinity as a fit that did not converge.
 
     `weights` answers `explain` for a linear model: a row for each score, holding a weight for each
     column of the subset and then the intercept.

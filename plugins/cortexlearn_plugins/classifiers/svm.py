@@ -76,7 +76,11 @@ def sweep(request: Sweep) -> Swept:
         costs = np.array([request.settings[place]["C"] for place in group], dtype=np.float64)
         paired, weights = _fit_pairs(request, setting, costs)
         paired = paired.reshape(len(request.subsets), -1, len(costs), len(request.X_test))
-        scores[:, group] = _vote(paired, request.n_classes)
+        answers = _vote(paired, request.n_classes)
+        if setting["kernel"] == "poly" and len(request.y) <= MAX_GRAM_ROWS:
+            # Rounding hid the optimum, and libsvm, in single precision, would only take longer.
+            answers = np.where(np.isnan(answers), np.inf, answers)
+        scores[:, group] = answers
     return Swept(scores, weights if request.n_classes == 2 else None)
 
 

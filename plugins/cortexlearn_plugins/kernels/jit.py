@@ -15,12 +15,17 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def compiled(function: F) -> F:
+def allocating(function: F, **options: Any) -> F:
     """Compile on first use, and keep the result on disk where some folder is writable."""
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(F, numba.njit(cache=True, **_OPTIONS, **options)(function))
     except RuntimeError:
-        return cast(F, numba.njit(**_OPTIONS)(function))
+        return cast(F, numba.njit(**_OPTIONS, **options)(function))
+
+
+def compiled(function: F) -> F:
+    """The same, for a function that makes no array and so need not count references to any."""
+    return allocating(function, _nrt=False)
 
 
 def inlined(function: F) -> F:
@@ -28,7 +33,11 @@ def inlined(function: F) -> F:
     return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
 
 
+unsigned: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+
+
 @inlined
-def span(start: int, stop: int) -> range:
+def span(start: Any, stop: Any) -> range:
     """An unsigned range. Checks for negative indices would keep a loop from vectorising."""
     return range(np.uint64(start), np.uint64(stop))

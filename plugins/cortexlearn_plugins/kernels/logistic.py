@@ -10,7 +10,7 @@ import numpy as np
 
 from cortexlearn import Bools, Floats, Ints
 from cortexlearn_plugins.kernels.cholesky import append, backward, forward, remove
-from cortexlearn_plugins.kernels.jit import compiled, span
+from cortexlearn_plugins.kernels.jit import allocating, compiled, span
 
 MAX_MEMBERS = 2500  # columns in a Hessian
 _TOLERANCE = 1e-12  # the fall that a step promises, as a share of the objective
@@ -32,7 +32,7 @@ def _objective(
     return total
 
 
-@compiled
+@allocating
 def _members(w: Floats, gradient: Floats, l1: float, rows: int) -> Ints:
     """The columns worth a place in the Hessian: those in use, and those most likely to join."""
     width = len(w)
@@ -52,7 +52,7 @@ def _members(w: Floats, gradient: Floats, l1: float, rows: int) -> Ints:
         bar = min(bar * 1.2, (bar + strongest) / 2)
 
 
-@compiled
+@allocating
 def _hessian(columns: Floats, members: Ints, weight: Floats, miss: Floats) -> Floats:
     n = len(miss)
     root, scaled = np.empty(n), np.empty((len(members), n))
@@ -75,7 +75,7 @@ def _join(
     return size + 1
 
 
-@compiled
+@allocating
 def _solve_model(
     H: Floats,
     l1: float,
@@ -133,7 +133,7 @@ def _solve_model(
     return size
 
 
-@compiled
+@allocating
 def fit_path(
     columns: Floats,
     y: Floats,

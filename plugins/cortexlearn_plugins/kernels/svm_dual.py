@@ -6,16 +6,56 @@ optimum it equals the intercept on every free row. The factor is of K + shift on
 which gives the same steps within Σβ = 0 and is definite whenever they are unique.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from cortexlearn import Floats, Ints
-from cortexlearn_plugins.kernels.cholesky import absorb, append, backward, forward, remove
-from cortexlearn_plugins.kernels.jit import compiled, span
+from cortexlearn_plugins.kernels.cholesky import (
+    absorb,
+    append,
+    backward,
+    forward,
+    four_from,
+    remove,
+)
+from cortexlearn_plugins.kernels.jit import allocating, compiled, signed, span, unsigned
 
 TOLERANCE = 1e-9
 WORST_TOLERANCE = 1e-5  # past this, rounding in K has hidden the answer
-COUNT, SHIFT = 0, 1  # places in a problem's `state`; a shift of 0 marks its factor as stale
-WORK_ROWS = 6
+
+
+class Duals(NamedTuple):
+    """Problems on one Gram matrix, each with what it keeps from one solve to the next."""
+
+    y: Floats
+    cap: Floats
+    beta: Floats
+    residual: Floats
+    free: Ints
+    size: Ints  # of the free set
+    factor: Floats
+    shift: Floats  # 0 says that the factor and the residual are stale
+    work: Floats
+    changed: Ints
+
+
+@allocating
+def start(signs: Floats, caps: Floats) -> Duals:
+    """A problem for each row of `signs` and `caps`, with β at zero."""
+    count, n = signs.shape
+    return Duals(
+        signs,
+        caps,
+        np.zeros((count, n)),
+        np.zeros((count, n)),
+        np.zeros((count, n), dtype=np.int64),
+        np.zeros(count, dtype=np.int64),
+        np.empty((count, n, n)),
+        np.zeros(count),
+        np.empty((7, n + 4)),
+        np.zeros(n + 4, dtype=np.int64),
+    )
 
 
 @compiled
@@ -28,41 +68,176 @@ def add_column(K: Floats, x: Floats, sign: float) -> None:
 
 
 @compiled
-def update_factor(x: Floats, free: Ints, U: Floats, state: Floats, work: Floats) -> None:
-    """Follow `add_column(K, x, 1)` in a problem's factor."""
-    size = int(state[COUNT])
+def follow_column(duals: Duals, q: int, x: Floats, sign: float) -> None:
+    """Keep a problem's factor and residual in step with `add_column`."""
+    if not duals.shift[q]:
+        return
+    beta, r, free, column = duals.beta[q], duals.residual[q], duals.free[q], duals.work[0]
+    weight = 0.0
+    for i in span(0, len(beta)):
+        weight += x[i] * beta[i]
+    for i in span(0, len(beta)):
+        r[i] -= sign * weight * x[i]
+    for place in span(0, duals.size[q]):
+        column[place] = x[unsigned(free[place])]
+    if not absorb(duals.factor[q], 0, duals.size[q], column, sign):
+        duals.shift[q] = 0.0
+
+
+@compiled
+def solve(K: Floats, duals: Duals, q: int) -> float:
+    """Move a feasible β to the optimum and give the intercept, or NaN if it was not reached."""
+    y, cap, beta, r = duals.y[q], duals.cap[q], duals.beta[q], duals.residual[q]
+    free, U, size, shift = duals.free[q], duals.factor[q], duals.size[q], duals.shift[q]
+    applied, step, ones, gap = duals.work[1], duals.work[2], duals.work[3], duals.work[4]
+    column, excess = duals.work[0], duals.work[5]
+    n, scale, level = len(y), 1e-300, 0.0
+    for i in span(0, n):
+        applied[i], scale = beta[i], max(scale, K[i, i])
+    stale, measure, refinements = not scale / 64 < shift <= scale * 64, True, 0
+    for _ in range(50 * n + 100):
+        if stale:
+            size, shift, stale, measure = 0, scale / 4, False, True
+            for i in range(n):
+                r[i], applied[i] = y[i], 0.0
+                if 0 < beta[i] * y[i] < cap[i]:
+                    size = _free_row(K, i, free, size, U, shift, column)
+            _apply(K, beta, applied, r, duals.changed, duals.work[6])
+        if measure:  # `excess` is r − level on the free rows; gap = U⁻ᵀexcess and ones = U⁻ᵀ1
+            level, measure = r[free[0]] if size else 0.0, False
+            for place in span(0, size):
+                excess[place] = r[unsigned(free[place])] - level
+            _project(U, size, excess, gap, ones)
+        while size:  # Newton steps, until one is taken whole
+            along, length = 0.0, 0.0
+            for place in span(0, size):
+                along += gap[place] * ones[place] * U[place, place]
+                length += ones[place] * ones[place] * U[place, place]
+            level += along / length
+            for place in span(0, size):
+                step[place] = gap[place] - along / length * ones[place]
+            backward(U, size, step)
+            share, blocker = _advance(y, cap, beta, free, size, step)
+            if blocker < 0:
+                break
+            remove(U, size, blocker, column)
+            size -= 1
+            for place in range(size):
+                source = place + (place >= blocker)
+                free[place] = free[source]
+                excess[place] = (1 - share) * (excess[source] - along / length)
+            _project(U, size, excess, gap, ones)
+        _apply(K, beta, applied, r, duals.changed, duals.work[6])
+        total, error, inside = 0.0, 0.0, False
+        for i in span(0, n):
+            total += abs(beta[i])
+        for place in span(0, size):
+            i = unsigned(free[place])
+            error, excess[place], gap[place] = max(error, abs(r[i] - level)), 0.0, 0.0
+            inside |= (1e-10 * total < abs(beta[i])) & (abs(beta[i]) < cap[i] * (1 - 1e-10))
+        tolerance = max(TOLERANCE, 4e-16 * scale * total)
+        if refinements > 200 or not np.isfinite(total):
+            break
+        if error > tolerance:  # the factor has drifted: refine, and now and then rebuild it
+            refinements += 1
+            stale, measure = refinements % 4 == 0, True
+            continue
+        worst, violation = _worst_row(
+            r, level if size else -1e3 * (1 + scale * total), y, cap, beta
+        )
+        if violation <= 2 * tolerance:
+            duals.size[q], duals.shift[q] = size, shift
+            if tolerance > WORST_TOLERANCE:
+                return np.nan
+            return level if inside else intercept(r, y, cap, beta)
+        rest = 1.0
+        _free_row(K, worst, free, size, U, shift, column)
+        for place in span(0, size):
+            rest -= column[place] * ones[place]
+        excess[size] = gap[size] = r[worst] - level
+        ones[size], size = rest, size + 1
+    for i in range(n):
+        beta[i] = 0.0
+    duals.shift[q] = 0.0
+    return np.nan
+
+
+@compiled
+def _project(U: Floats, size: int, excess: Floats, gap: Floats, ones: Floats) -> None:
     for place in span(0, size):
-        work[0, place] = x[free[place]]
-    absorb(U, 0, size, work[0])
+        gap[place], ones[place] = excess[place], 1.0
+    forward(U, size, gap)
+    forward(U, size, ones)
 
 
 @compiled
 def _free_row(
     K: Floats, row: int, free: Ints, size: int, U: Floats, shift: float, column: Floats
-) -> None:
+) -> int:
     for place in span(0, size):
-        column[place] = K[row, np.uint64(free[place])] + shift
+        column[place] = K[row, unsigned(free[place])] + shift
     append(U, size, column, K[row, row] + shift)
     free[size] = row
+    return size + 1
 
 
 @compiled
-def _apply(K: Floats, beta: Floats, applied: Floats, r: Floats) -> None:
-    """Bring the residual up to date with β."""
-    n = len(beta)
-    for i in span(0, n):
-        change = beta[i] - applied[i]
-        if change != 0:
-            applied[i] = beta[i]
-            for j in span(0, n):
-                r[j] -= change * K[i, j]
+def _apply(K: Floats, beta: Floats, applied: Floats, r: Floats, rows: Ints, by: Floats) -> None:
+    """Bring the residual up to date with β, four rows at a time."""
+    count = unsigned(0)
+    for i in span(0, len(beta)):
+        rows[count], by[count], applied[i] = i, beta[i] - applied[i], beta[i]
+        count += unsigned(by[count] != 0)
+    for place in span(count, count + unsigned(3)):
+        rows[place], by[place] = 0, 0.0
+    for first in range(0, int(count), 4):
+        a, b, c, d = four_from(first)
+        Ka, Kb, Kc, Kd = K[rows[a]], K[rows[b]], K[rows[c]], K[rows[d]]
+        wa, wb, wc, wd = by[a], by[b], by[c], by[d]
+        for j in span(0, len(beta)):
+            r[j] -= wa * Ka[j] + wb * Kb[j] + wc * Kc[j] + wd * Kd[j]
+
+
+@compiled
+def _advance(
+    y: Floats, cap: Floats, beta: Floats, free: Ints, size: int, step: Floats
+) -> tuple[float, int]:
+    """Take as much of the step as the bounds allow: that share, and the place that stopped it."""
+    drift = 0.0
+    for place in span(0, size):
+        drift += step[place]
+    drift /= size
+    share, blocker = 1.0, -1
+    for place in span(0, size):
+        i = unsigned(free[place])
+        step[place] = move = (step[place] - drift) * y[i]  # or rounding would let Σβ wander
+        reached = abs(beta[i]) + share * move
+        if (reached < 0) | (reached > cap[i]):
+            share, blocker = ((move > 0) * cap[i] - abs(beta[i])) / move, signed(place)
+    for place in span(0, size):
+        i = unsigned(free[place])
+        beta[i] = min(max(abs(beta[i]) + share * step[place], 0.0), cap[i]) * y[i]
+    if blocker >= 0:
+        row = free[blocker]
+        beta[row] = (step[blocker] > 0) * cap[row] * y[row]
+    return share, blocker
+
+
+@compiled
+def _worst_row(r: Floats, level: float, y: Floats, cap: Floats, beta: Floats) -> tuple[int, float]:
+    """The row that most wants to move in a direction that its bounds allow."""
+    worst, violation = -1, TOLERANCE
+    for i in span(0, len(y)):
+        pull, alpha = (r[i] - level) * y[i], abs(beta[i])
+        if ((pull > violation) & (alpha < cap[i])) | ((-pull > violation) & (alpha > 0)):
+            worst, violation = signed(i), abs(pull)
+    return worst, violation
 
 
 @compiled
 def intercept(r: Floats, y: Floats, cap: Floats, beta: Floats) -> float:
     """As libsvm: the mean over free rows, or with none the middle of the allowed range."""
-    total, count, low, high = 0.0, 0, -np.inf, np.inf
-    largest = 0.0
+    total, count, low, high, largest = 0.0, 0, -np.inf, np.inf, 0.0
     for i in range(len(beta)):
         largest = max(largest, beta[i] * y[i])
     for i in range(len(beta)):
@@ -76,115 +251,3 @@ def intercept(r: Floats, y: Floats, cap: Floats, beta: Floats) -> float:
             else:
                 high = min(high, r[i])
     return total / count if count else (low + high) / 2
-
-
-@compiled
-def solve(
-    K: Floats,
-    y: Floats,
-    cap: Floats,
-    beta: Floats,
-    free: Ints,
-    U: Floats,
-    state: Floats,
-    work: Floats,
-) -> float:
-    """Move a feasible β to the optimum and give the intercept, or NaN if it was not reached."""
-    n = len(y)
-    r, applied, step, ones, gap, column = work[0], work[1], work[2], work[3], work[4], work[5]
-    scale = 1e-300
-    for i in span(0, n):
-        r[i], applied[i], scale = y[i], 0.0, max(scale, K[i, i])
-    _apply(K, beta, applied, r)
-    size, shift, level = int(state[COUNT]), state[SHIFT], 0.0
-    stale, unsolved, refinements = not scale / 64 < shift <= scale * 64, True, 0
-    for _ in range(50 * n + 100):
-        if stale:
-            size, shift, stale, unsolved = 0, scale / 4, False, True
-            for i in range(n):
-                if 0 < beta[i] * y[i] < cap[i]:
-                    _free_row(K, i, free, size, U, shift, column)
-                    size += 1
-        if unsolved:  # gap = U⁻ᵀ(r − level) and ones = U⁻ᵀ1, on the free rows
-            level, unsolved = r[free[0]] if size else 0.0, False
-            for place in span(0, size):
-                gap[place], ones[place] = r[free[place]] - level, 1.0
-            forward(U, size, gap)
-            forward(U, size, ones)
-        if size:
-            along, length = 0.0, 0.0
-            for place in span(0, size):
-                along, length = along + gap[place] * ones[place], length + ones[place] ** 2
-            level += along / length
-            for place in span(0, size):
-                step[place] = gap[place] - along / length * ones[place]
-            backward(U, size, step)
-            blocker = _advance(y, cap, beta, free, size, step)
-            _apply(K, beta, applied, r)
-            if blocker >= 0:
-                remove(U, size, blocker, column)
-                size, unsolved = size - 1, True
-                for place in range(blocker, size):
-                    free[place] = free[place + 1]
-                continue
-        total, error = 0.0, 0.0
-        for i in span(0, n):
-            total += abs(beta[i])
-        for place in span(0, size):
-            error = max(error, abs(r[free[place]] - level))
-        tolerance = max(TOLERANCE, 4e-16 * scale * total)
-        if not np.isfinite(total):
-            break
-        if error > tolerance:  # the factor has drifted: refine, and now and then rebuild it
-            refinements += 1
-            stale, unsolved = refinements % 4 == 0, True
-            if refinements > 200:
-                break
-            continue
-        worst, violation = _worst_row(r, level if size else -1e300, y, cap, beta)
-        if violation <= 2 * tolerance:
-            state[COUNT], state[SHIFT] = size, shift
-            return intercept(r, y, cap, beta) if tolerance <= WORST_TOLERANCE else np.nan
-        _free_row(K, worst, free, size, U, shift, column)
-        rest = 1.0
-        for place in span(0, size):
-            gap[place], rest = 0.0, rest - column[place] * ones[place]
-        gap[size], ones[size] = (r[worst] - level) * U[size, size], rest * U[size, size]
-        size += 1
-    beta[:], state[SHIFT] = 0.0, 0.0
-    return np.nan
-
-
-@compiled
-def _advance(y: Floats, cap: Floats, beta: Floats, free: Ints, size: int, step: Floats) -> int:
-    """Take as much of the step as the bounds allow. Gives the place that stopped it, or -1."""
-    drift = 0.0
-    for place in span(0, size):
-        drift += step[place]
-    share, blocker = 1.0, -1
-    for place in range(size):
-        step[place] -= drift / size  # or rounding would let Σβ wander
-        i = free[place]
-        alpha, move = beta[i] * y[i], step[place] * y[i]
-        room = cap[i] - alpha if move > 0 else alpha
-        if abs(move) * share > room:
-            share, blocker = room / abs(move), place
-    for place in range(size):
-        i = free[place]
-        alpha = (beta[i] + share * step[place]) * y[i]
-        if place == blocker:
-            alpha = cap[i] if step[place] * y[i] > 0 else 0.0
-        beta[i] = min(max(alpha, 0.0), cap[i]) * y[i]
-    return blocker
-
-
-@compiled
-def _worst_row(r: Floats, level: float, y: Floats, cap: Floats, beta: Floats) -> tuple[int, float]:
-    """The row that most wants to move in a direction that its bounds allow."""
-    worst, violation = -1, 0.0
-    for i in range(len(y)):
-        pull, alpha = (r[i] - level) * y[i], beta[i] * y[i]
-        room = cap[i] - alpha if pull > 0 else alpha
-        if abs(pull) > violation and room > 0:
-            worst, violation = i, abs(pull)
-    return worst, violation

@@ -7,21 +7,15 @@ and its factor from one fit to the next.
 import numpy as np
 
 from cortexlearn import Bools, Floats, Ints
-from cortexlearn_plugins.kernels.jit import compiled, span
-from cortexlearn_plugins.kernels.svm_dual import (
-    SHIFT,
-    WORK_ROWS,
-    add_column,
-    solve,
-    update_factor,
-)
+from cortexlearn_plugins.kernels.jit import allocating, compiled, span, unsigned
+from cortexlearn_plugins.kernels.svm_dual import add_column, follow_column, solve, start
 from cortexlearn_plugins.kernels.svm_smo import solve_smo
 
 LINEAR, RBF, POLY, SIGMOID = range(4)
 _FEW = 4  # columns; for more, a matrix product and a new factor beat one update each
 
 
-@compiled
+@allocating
 def _grow(G: Floats, columns: Floats) -> None:
     """Add the outer products of some columns, each holding training then held-out rows."""
     if len(columns) <= _FEW:
@@ -51,7 +45,7 @@ def _kernel(
             K[i, j] = K[j, i]
 
 
-@compiled
+@allocating
 def sweep(
     columns: Floats,
     shared: Ints,
@@ -74,8 +68,8 @@ def sweep(
     G = np.empty((n, width)) if extra.shape[1] else base
     K = G if kind == LINEAR else np.empty((n, width))
     base_norms, norms = np.zeros(width), np.zeros(width)
-    beta, free = np.zeros((problems, n)), np.zeros((problems, n), dtype=np.int64)
-    U, state, work = np.empty((problems, n, n)), np.zeros((problems, 2)), np.empty((WORK_ROWS, n))
+    duals = start(signs, caps)
+    beta = duals.beta
     done = 0
     for subset in range(len(shared)):
         added = columns[done : shared[subset]]
@@ -99,7 +93,7 @@ def sweep(
             if follows[q] and unbounded:  # no row is at its cap, so a larger C changes nothing
                 _copy(scores[subset, q - 1], out)
                 _copy(beta[q - 1], beta[q])
-                state[q, SHIFT] = 0.0
+                duals.shift[q] = 0.0
                 continue
             if follows[q] and subset == 0:
                 for i in range(n):
@@ -107,15 +101,15 @@ def sweep(
                         beta[q, i] = beta[q - 1, i] * caps[q, i] / caps[q - 1, i]
                     else:
                         beta[q, i] = signs[q, i] * caps[q, i]
-            if updatable and state[q, SHIFT]:
+            if updatable:
                 for column in added:
-                    update_factor(column, free[q], U[q], state[q], work)
+                    follow_column(duals, q, column, 1.0)
             else:
-                state[q, SHIFT] = 0.0
+                duals.shift[q] = 0.0
             if kind == SIGMOID or (kind == POLY and coef0 < 0):
                 bias = solve_smo(K, signs[q], caps[q], beta[q])
             else:
-                bias = solve(K, signs[q], caps[q], beta[q], free[q], U[q], state[q], work)
+                bias = solve(K, duals, q)
             out[:] = bias
             unbounded = not np.isnan(bias)
             for i in span(0, n):
@@ -123,7 +117,7 @@ def sweep(
                 if value != 0:
                     unbounded &= abs(value) < caps[q, i] * (1 - 1e-9)
                     for j in span(0, width - n):
-                        out[j] += value * K[i, j + np.uint64(n)]
+                        out[j] += value * K[i, j + unsigned(n)]
     return scores, beta
 
 
@@ -139,13 +133,13 @@ def _add_squares(total: Floats, values: Floats) -> None:
         total[i] += values[i] ** 2
 
 
-@compiled
+@allocating
 def eliminate(columns: Floats, signs: Floats, caps: Floats, step: int, order: Ints) -> int:
     """Put columns into `order`, last survivor first. Gives how many are left unranked at its start,
     which is more than one only if a fit did not converge. `columns` is overwritten."""
     problems, n = signs.shape
-    beta, free = np.zeros((problems, n)), np.zeros((problems, n), dtype=np.int64)
-    U, state, work = np.empty((problems, n, n)), np.zeros((problems, 2)), np.empty((WORK_ROWS, n))
+    duals = start(signs, caps)
+    beta = duals.beta
     left, G, squares = len(order), np.zeros((n, n)), np.empty(len(order))
     built = np.inf
     while left > 1:
@@ -153,14 +147,13 @@ def eliminate(columns: Floats, signs: Floats, caps: Floats, step: int, order: In
         for i in span(0, n):
             trace += G[i, i]
         if trace < built / 16:  # subtracting large columns has left their rounding behind
-            G[:], built = 0.0, 0.0
+            G[:], duals.shift[:], built = 0.0, 0.0, 0.0
             _grow(G, columns[:left])
             for i in span(0, n):
                 built += G[i, i]
         squares[:left] = 0.0
         for q in range(problems):
-            state[q, SHIFT] = 0.0
-            if np.isnan(solve(G, signs[q], caps[q], beta[q], free[q], U[q], state[q], work)):
+            if np.isnan(solve(G, duals, q)):
                 return left
             for j in span(0, left):
                 weight = 0.0
@@ -170,10 +163,14 @@ def eliminate(columns: Floats, signs: Floats, caps: Floats, step: int, order: In
         for _ in range(min(step, left - 1)):
             least = 0
             for j in range(left):
-                if (squares[j], order[j]) < (squares[least], order[least]):
+                if squares[j] <= squares[least] and (
+                    squares[j] < squares[least] or order[j] < order[least]
+                ):
                     least = j
             left -= 1
             add_column(G, columns[least], -1.0)
+            for q in range(problems):
+                follow_column(duals, q, columns[least], -1.0)
             _copy(columns[left], columns[least])
             order[least], order[left], squares[least] = order[left], order[least], squares[left]
     return left

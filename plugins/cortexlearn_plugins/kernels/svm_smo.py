@@ -7,13 +7,13 @@ same path: from zero, with the pairs of Fan, Chen and Lin (2005), ties going to 
 import numpy as np
 
 from cortexlearn import Floats
-from cortexlearn_plugins.kernels.jit import compiled, span
+from cortexlearn_plugins.kernels.jit import allocating, compiled, span
 from cortexlearn_plugins.kernels.svm_dual import intercept
 
 _TOLERANCE = 1e-7
 
 
-@compiled
+@allocating
 def solve_smo(K: Floats, y: Floats, cap: Floats, beta: Floats) -> float:
     """Fill in β and give the intercept, or NaN if no optimum was reached."""
     n, r = len(y), y.copy()

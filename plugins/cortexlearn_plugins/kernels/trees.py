@@ -12,7 +12,7 @@ import numpy as np
 from numba.cpython.unsafe import numbers
 
 from cortexlearn import Array, Floats, Ints
-from cortexlearn_plugins.kernels.jit import compiled, inlined, span
+from cortexlearn_plugins.kernels.jit import allocating, compiled, inlined, span
 
 trailing_zeros: Any = numbers.trailing_zeros
 _SAME = 1e-7  # values this close are one value, as in scikit-learn
@@ -122,7 +122,7 @@ def _partition(rows: Array, values: Floats, column: int, threshold: float) -> in
     return below
 
 
-@compiled
+@allocating
 def grow(
     data: Rows, growth: Growth, columns: Ints, tries: int, stops: Ints, seed: int, gains: Floats
 ) -> Floats:
@@ -231,7 +231,7 @@ def grow(
     return out
 
 
-@compiled
+@allocating
 def _group_rows(y: Ints, classes: int) -> tuple[Ints, Ints]:
     by_class, starts = np.empty(len(y), dtype=np.int64), np.zeros(classes + 1, dtype=np.int64)
     for k in range(classes):

@@ -8,7 +8,7 @@ import numpy as np
 from annotated_types import Interval
 
 from cortexlearn import Floats, Ints
-from cortexlearn_plugins.kernels.jit import compiled, span
+from cortexlearn_plugins.kernels.jit import allocating, span
 
 _TOLERANCE = 1e-8  # of the optimality conditions, as a share of the penalty
 _MAX_PASSES = 200_000
@@ -37,7 +37,7 @@ def scdrm(X: Floats, y: Ints, *, penalty: Annotated[float, Interval(gt=0, le=1)]
     return np.asarray(np.where(norms > 0, norms, 1e-15 * (closeness - 2)))
 
 
-@compiled
+@allocating
 def _descend(columns: Floats, residual: Floats, threshold: float, weights: Floats) -> bool:
     """Block coordinate descent. Between passes over all columns it settles the non-zero ones."""
     width, n = columns.shape

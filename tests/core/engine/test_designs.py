@@ -116,3 +116,13 @@ def test_a_broken_component_is_named_with_its_contrast_and_fold(sections, cause)
     with pytest.raises(ComponentError, match=cause) as caught:
         run(make_table(), make_study(**sections), plugins=plugins)
     assert "contrast 'patient_vs_control'" in str(caught.value) and "fold 0" in str(caught.value)
+
+
+def test_every_classifier_works_unscaled_and_hopeless_fits_are_counted():
+    table = make_table(effect=1, columns=4)
+    table.iloc[:, 2:] = (table.iloc[:, 2:] + 6) * [0.01, 3000, 1, 200]
+    names = ("lr", "lda", "knn", "cart", "nb", "svm", "rf")
+    results = run(table, make_study(preprocess={}, classifiers={name: {} for name in names}))
+    assert results.summary["auc"].min() > 0.55
+    failed = results.folds.query("selector != 'auto'").groupby("classifier")["failed_fits"].sum()
+    assert failed["svm"] > 0 and not failed.drop("svm").any()  # the cubic kernel, on values of 1e4

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC
 
 from cortexlearn import Subsets
-from cortexlearn_plugins.kernels import svm_dual
+from cortexlearn_plugins.kernels import svm_dual, svm_paths
 from cortexlearn_plugins.kernels.svm_primal import solve_primal
 from cortexlearn_plugins.kernels.svm_problems import pair_problems
 from problems import QUIRKS, forms, make_problem, problems, sklearn_scores, some_subsets, swept
@@ -59,9 +59,9 @@ def test_dual_meets_the_optimality_conditions_or_says_so(problem, C, weighting):
     X, y, _ = problem
     X = X - X.mean(axis=0)
     (signs,), (caps,) = pair_problems(y, weighting)
-    n, K, caps = len(y), X @ X.T, C * caps
-    beta, free, work = np.zeros(n), np.zeros(n, dtype=np.int64), np.empty((svm_dual.WORK_ROWS, n))
-    bias = svm_dual.solve(K, signs, caps, beta, free, np.empty((n, n)), np.zeros(2), work)
+    K, caps = X @ X.T, C * caps
+    duals = svm_dual.start(signs[None], caps[None])
+    bias, beta = svm_dual.solve(K, duals, 0), duals.beta[0]
     if np.isnan(bias):
         assert K.max() * C > 1e7  # only where rounding leaves no way to tell
         return
@@ -111,3 +111,15 @@ def test_sigmoid_finds_libsvms_local_optimum_nearly_always():
                 expected = sklearn_scores(reference("balanced", **setting), problem, columns)
                 same.append(np.ptp(found - expected) < 1e-3)
     assert np.mean(same) > 0.97  # rounding can send the two down different paths
+
+
+@given(problems(classes=[2], columns=[70]), weightings)
+def test_the_dual_alone_answers_every_prefix_of_a_scaled_table(problem, weighting):
+    X, y, X_test = problem
+    signs, caps = pair_problems(y, weighting)
+    costs = np.array([0.001, 0.01, 0.1, 1, 10])
+    columns, subsets = np.vstack([X, X_test]).T.copy(), Subsets.prefixes(range(1, 71))
+    warm = (signs.repeat(5, 0), caps * costs[:, None], costs > 0.001)
+    linear = (svm_paths.LINEAR, np.empty(0), 0.0, 3)
+    scores, _ = svm_paths.sweep(columns, subsets.shared, subsets.extra, *warm, *linear)
+    assert np.isfinite(scores).all()

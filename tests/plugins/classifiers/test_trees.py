@@ -6,23 +6,33 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from cortexlearn import Subsets
+from cortexlearn_plugins.weighting import row_weights
 from problems import make_problem, problems, sklearn_scores, swept
 
 criteria = st.sampled_from(["gini", "entropy"])
 
 
-@given(problems(columns=[2, 7]), criteria, st.sampled_from([1, 4]), st.sampled_from([1, 2, "none"]))
-def test_a_tree_equals_scikit_learns_where_no_splits_tie(problem, criterion, leaf, depth):
-    X = problem[0]
-    setting = {"criterion": criterion, "min_samples_leaf": leaf, "max_depth": depth}
-    plain = setting | {"max_depth": None if depth == "none" else depth, "class_weight": "balanced"}
-    columns = np.arange(X.shape[1])
-    trees = [DecisionTreeClassifier(**plain, random_state=seed) for seed in range(30)]
-    expected = np.array([sklearn_scores(tree, problem, columns) for tree in trees])
-    certain = np.ptp(expected, axis=0) == 0
-    found = swept("cart", problem, Subsets.prefixes([X.shape[1]]), [setting]).scores[0, 0]
-    # A tie that is rare or is broken by rounding can still move the odd row.
-    assert np.isclose(found, expected[0])[certain].mean() > 0.7 or not certain.any()
+@given(problems(classes=[2]), criteria, st.sampled_from([1, 4]))
+def test_a_split_is_as_pure_as_scikit_learns(problem, criterion, leaf):
+    X, y, _ = problem
+    setting = {"criterion": criterion, "min_samples_leaf": leaf, "max_depth": 1}
+    tree = DecisionTreeClassifier(**setting, class_weight="balanced")
+    expected = sklearn_scores(tree, (X, y, X), np.arange(X.shape[1]))
+    found = swept("cart", (X, y, X), Subsets.prefixes([X.shape[1]]), [setting]).scores[0, 0]
+
+    def impurity(scores):  # the splits themselves may differ, where two are equally good
+        right = (1 + (2 * y - 1) * scores) / 2
+        return row_weights(y, "balanced") @ (1 - right if criterion == "gini" else -np.log(right))
+
+    assert impurity(found) == pytest.approx(impurity(expected))
+
+
+@given(problems(["plain"]), criteria, st.sampled_from(["best", "random"]))
+def test_a_whole_tree_fits_its_training_rows(problem, criterion, splitter):
+    X, y, _ = problem
+    setting = {"criterion": criterion, "splitter": splitter, "max_features": "sqrt"}
+    found = swept("cart", (X, y, X), Subsets.prefixes([X.shape[1]]), [setting]).scores[0, 0]
+    np.testing.assert_array_equal(found, 2 * y - 1 if y.max() == 1 else np.eye(3)[y])
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])

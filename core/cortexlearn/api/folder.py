@@ -12,6 +12,7 @@ from cortexlearn.engine.ledger import Ledger
 from cortexlearn.errors import InputError, listing
 from cortexlearn.record.model import FORMAT_VERSION
 from cortexlearn.record.store import FEATURES, FRAMES, OUTLINES, RUN, read_json
+from cortexlearn.report.files import remove_drawn
 
 WORK = ".work"
 _GROWING = ("contrasts", "feature_sets", "selectors", "classifiers")
@@ -25,33 +26,31 @@ _MANIFEST = "written.txt"
 def claim(folder: Path, run: Mapping[str, Any], overwrite: bool) -> Iterator[Ledger]:
     """Hold a folder for a run, unless it has results that the run would not give again."""
     try:
-        if not overwrite:
-            _refuse_other_results(folder, run)
+        _refuse_to_lose(folder, run, overwrite)
         (folder / WORK).mkdir(parents=True, exist_ok=True)
         (folder / WORK / "ledger.sqlite").touch()
     except OSError as error:
         cause = f"the results cannot be written here ({error.strerror})"
         raise InputError(cause, "Choose another --out.", folder) from None
     with closing(Ledger(folder / WORK / "ledger.sqlite")) as ledger:
-        if not overwrite:  # again, now that no other run can finish in between
-            _refuse_other_results(folder, run)
+        _refuse_to_lose(folder, run, overwrite)  # again: a rival may have just finished
         yield ledger
 
 
-def _refuse_other_results(folder: Path, run: Mapping[str, Any]) -> None:
-    mend = "Choose another --out, or add --overwrite to replace them."
+def _refuse_to_lose(folder: Path, run: Mapping[str, Any], overwrite: bool) -> None:
+    """`overwrite` covers earlier results, and never other files, which may be the sources."""
     stored = next((path for path in (folder / RUN, folder / WORK / RUN) if path.exists()), None)
     if stored:
-        if changed := _changes(read_json(stored, FORMAT_VERSION), run):
+        if not overwrite and (changed := _changes(read_json(stored, FORMAT_VERSION), run)):
             cause = (
                 f"the folder holds the results of a different study (changed: {listing(changed)})"
             )
-            raise InputError(cause, mend, folder)
+            raise InputError(cause, "Choose another --out, or add --overwrite.", folder)
     elif not (folder / WORK / _MANIFEST).exists():
         paths = [folder / name for name in _FILES + _FOLDERS]
         if taken := [p.name for p in paths if p.is_file() or (p.is_dir() and any(p.iterdir()))]:
             cause = f"the folder has files of the same names as results: {listing(taken)}"
-            raise InputError(cause, mend, folder)
+            raise InputError(cause, "Choose another --out, or move them.", folder)
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
@@ -100,6 +99,7 @@ def _remove_earlier_results(folder: Path) -> None:
     """Only what cortex wrote: people keep their own notes and figures beside results."""
     manifest = folder / WORK / _MANIFEST
     written = set(manifest.read_text("utf-8").splitlines() if manifest.exists() else ())
+    remove_drawn(folder)
     for name in _FILES:
         (folder / name).unlink(missing_ok=True)
     for path in (path for name in _FOLDERS for path in (folder / name).glob("*")):

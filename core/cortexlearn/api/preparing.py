@@ -63,6 +63,7 @@ class Prepared:
             },
             "components": [
                 {key: getattr(entry, key) for key in ("kind", "name", "distribution", "version")}
+                | {"summary": entry.component.summary}
                 for entry in {(e.kind, e.qualified_name): e for e in entries}.values()
             ],
             "versions": versions(),

@@ -143,17 +143,19 @@ def _selection(choice: Choice, view: View, ranking: Ranking, ranks: bool) -> Out
     selected = np.zeros(width, dtype=bool)
     selected[choice.columns] = True
     weight, importance = np.full((2, width), np.nan)
-    size = np.full(len(choice.columns), np.nan)
+    pattern = _correlations(view.X, per_class(choice.fit.scores)[: len(view.y), -1])
+    size = np.abs(pattern[choice.columns])
     if (weights := choice.fit.weights) is not None:
         weight[choice.columns] = weights[-1, :-1]
         size = np.linalg.norm(weights[:, :-1], axis=0)
-    pattern = _correlations(view.X, per_class(choice.fit.scores)[: len(view.y), -1])
     order = ranking.order
     if ranks:
         finite = np.nan_to_num(ranking.scores, posinf=1e300, neginf=0.0)
         size = finite[choice.columns] - min(finite.min(), 0.0)
     else:
-        order = np.lexsort((-np.abs(pattern), -np.nan_to_num(np.abs(weight), nan=-1), ~selected))
+        part = np.full(width, -1.0)
+        part[choice.columns] = size
+        order = np.lexsort((-np.abs(pattern), -part))
     if size.sum() > 0:
         importance[choice.columns] = 100 * size / size.sum()
     places = np.flatnonzero(selected[order] | (np.arange(width) < RANKS_KEPT))

@@ -17,15 +17,13 @@ import pandas as pd
 
 from cortexlearn.report.blocks import Block, Chapter, Note, Picture, Table
 from cortexlearn.report.figures.canvas import COLUMN, DPI, render, styled
+from cortexlearn.report.files import FIGURES, PAGE, TABLES, publish
 from cortexlearn.report.reading import Contrast, Study
 from cortexlearn.report.sections import cohort, overview, performance
 from cortexlearn.report.sections.diagnostics import diagnostics
 from cortexlearn.report.sections.features import features
 from cortexlearn.report.sections.methods import methods
 from cortexlearn.results import Results, write_csv
-
-PAGE, FIGURES, TABLES = "report.html", "figures", "tables"
-DRAWN = ".drawn"  # lists what the last drawing wrote, so that a user's own files are never removed
 
 
 def write(results: Results, folder: Path) -> Path:
@@ -37,7 +35,7 @@ def write(results: Results, folder: Path) -> Path:
             draft = _Draft(Path(scratch), compressor)
             (draft.folder / PAGE).write_text(_html(Study(results), draft), "utf-8")
             draft.wait()
-        _publish(draft.folder, folder)
+        publish(draft.folder, folder)
     return folder / PAGE
 
 
@@ -147,18 +145,3 @@ class _Draft:
         name = next(prefix + name for name in names if prefix + name not in self._taken)
         self._taken.add(name)
         return name
-
-
-def _files(folder: Path) -> set[str]:
-    return {f"{sub}/{path.name}" for sub in (FIGURES, TABLES) for path in (folder / sub).glob("*")}
-
-
-def _publish(draft: Path, folder: Path) -> None:
-    listing, new = folder / DRAWN, _files(draft)
-    earlier = set(listing.read_text("utf-8").split()) if listing.is_file() else set()
-    for name in (earlier & _files(folder)) - new:
-        (folder / name).unlink()
-    (draft / DRAWN).write_text("".join(f"{name}\n" for name in sorted(new)), "utf-8")
-    for name in (DRAWN, *new, PAGE):
-        (folder / name).parent.mkdir(exist_ok=True)
-        (draft / name).replace(folder / name)

@@ -38,9 +38,12 @@ class Selections:
         return np.bincount(self.feature, known, len(self.names)).astype(float)
 
     def mean(self, values: Floats) -> Floats:
-        """The mean over the folds that give any such value, with 0 where a feature has none."""
+        """The mean over the folds that give any such value, with 0 where a feature has none.
+
+        NaN unless half of the folds do: a few linear folds do not speak for an `auto` row.
+        """
         folds = np.count_nonzero(np.bincount(self.split[~np.isnan(values)]))
-        return self.total(values) / (folds or np.nan)
+        return self.total(values) / (folds if 2 * folds >= self.n_folds else np.nan)
 
 
 def selections(record: Record) -> Iterator[Selections]:
@@ -120,7 +123,10 @@ def stability(record: Record) -> pd.DataFrame:
 
 def importance_sums(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """The importance table summed over the features that share the anatomy `by`."""
-    places = table[by].to_numpy(dtype=object, na_value=None)
+    places = table[by].to_numpy(dtype=object, na_value=None, copy=True)
+    if "hemisphere" in by:
+        two_sided = ["asymmetry" in str(derived) for derived in table["derived"].to_numpy(object)]
+        places[two_sided, by.index("hemisphere")] = "both"
     known = pd.notna(places).any(axis=1)
     values = table[["importance", "weight", "frequency", "pattern"]].to_numpy(float)
     parts = []

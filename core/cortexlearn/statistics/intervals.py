@@ -88,6 +88,18 @@ def share(held: HeldOut, hit: Bools, among: Bools, inflation: float) -> Estimate
     return wilson(float(hit[among].mean()), held.people(among) / inflation)
 
 
+def mean_share(held: HeldOut, parts: list[tuple[Bools, Bools]], inflation: float) -> Estimate:
+    """The mean of several shares, each given as its hits and the rows that it is among."""
+    shares = [share(held, hit, among, inflation) for hit, among in parts]
+    mean = mean_of(shares)
+    if len(parts) <= 2 or math.isnan(mean.value):
+        return mean
+    # Square-and-add would pile up the skew of many small classes, and sit too near one half.
+    sizes = [held.people(among) for _, among in parts if among.any()]
+    n = min(len(sizes) ** 2 / sum(1 / size for size in sizes), held.people())
+    return wilson(mean.value, n / inflation)
+
+
 def _auc(held: HeldOut, inflation: float) -> Estimate:
     """Wilson's interval, at the n for which it has the Mann-Whitney variance at chance."""
     if not held.blocks:
@@ -107,16 +119,16 @@ def estimates(held: HeldOut, inflation: float | None = None) -> dict[str, float]
     """`n`, and the five metrics with their intervals. A subgroup takes its cell's `inflation`."""
     inflation = inflation or variance_inflation(held)
     right = held.predicted == held.y
-    recalls = [share(held, right, held.y == k, inflation) for k in range(held.n_classes)]
+    recalls = [(right, held.y == k) for k in range(held.n_classes)]
     targets = held.targets.values()
-    rejections = [share(held, held.predicted != k, held.y != k, inflation) for k in targets]
+    rejections = [(held.predicted != k, held.y != k) for k in targets]
     accuracy = wilson(float(right.mean()), held.people() / inflation)
-    balanced = mean_of(recalls) if held.complete else Estimate()
+    balanced = mean_share(held, recalls, inflation) if held.complete else Estimate()
     return {
         "n": held.n_subjects,
         **_allowing_for_chance(held, "accuracy", accuracy).columns("accuracy"),
         **_allowing_for_chance(held, "balanced_accuracy", balanced).columns("balanced_accuracy"),
-        **mean_of([recalls[k] for k in targets]).columns("sensitivity"),
-        **mean_of(rejections).columns("specificity"),
+        **mean_share(held, [recalls[k] for k in targets], inflation).columns("sensitivity"),
+        **mean_share(held, rejections, inflation).columns("specificity"),
         **_allowing_for_chance(held, "auc", _auc(held, inflation)).columns("auc"),
     }

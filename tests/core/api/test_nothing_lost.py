@@ -190,7 +190,7 @@ def test_a_different_study_never_overwrites_unasked(tmp_path, seed, change, name
 def test_someone_elses_files_are_not_replaced(tmp_path):
     (tmp_path / "summary.csv").write_text("mine")
     with pytest.raises(InputError, match=r"summary\.csv"):
-        run(make_table(), make_study(), tmp_path)
+        run(make_table(), make_study(), tmp_path, overwrite=True)
     assert list(tmp_path.iterdir()) == [tmp_path / "summary.csv"]
 
 

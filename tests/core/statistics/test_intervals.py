@@ -11,6 +11,7 @@ from benchmarks.bench_coverage import METRICS, Design, coverage
 from cortexlearn.metrics import study_score
 from cortexlearn.statistics.intervals import estimates, mean_of, wilson
 from made_records import make_record, only_cell
+from studies import make_study, make_table, run
 
 
 def width(found, name):
@@ -88,3 +89,11 @@ def test_intervals_cover_the_true_score(design, repeats):
     found = coverage(design, repeats, 150, np.random.default_rng(1))
     assert min(found[name] for name in METRICS) >= 0.9
     assert found["width"] < 0.45
+
+
+def test_many_equal_classes_give_balanced_accuracy_the_interval_of_accuracy():
+    table = make_table(rows=96, effect=0.1, groups=tuple("abcdefghijkl"))
+    study = make_study(contrasts={"all": list("abcdefghijkl")}, classifiers={"nb": {}})
+    (row,) = run(table, study).summary.to_dict("records")
+    assert row["balanced_accuracy_low"] == pytest.approx(row["accuracy_low"])
+    assert row["balanced_accuracy_low"] < 1 / 12

@@ -5,6 +5,7 @@ import pytest
 
 from cortexlearn import Feature
 from cortexlearn_plugins.preprocessors.anatomy import Asymmetry, GlobalMean, HeadSize
+from cortexlearn_plugins.preprocessors.magnitude import Magnitude
 from made_records import FEATURES
 
 rng = np.random.default_rng(0)
@@ -77,3 +78,13 @@ def test_centred_features_are_subtracted_and_never_divided():
     assert asymmetry == pytest.approx(Z[:, :4] - Z[:, 4:8])
     relative = GlobalMean().fit(Z, features=FEATURES).transform(Z)[:, AREA]
     assert relative == pytest.approx(Z[:, AREA] - Z[:, AREA].mean(axis=1, keepdims=True))
+
+
+def test_magnitude_adds_each_asymmetrys_distance_from_its_training_median():
+    asymmetry = Asymmetry().fit(X, features=FEATURES)
+    made, features = asymmetry.transform(X), asymmetry.features_out_
+    step = Magnitude().fit(made[:30], features=features)
+    indices, added = made[:, len(FEATURES) :], step.transform(made)[:, len(features) :]
+    assert added == pytest.approx(np.abs(indices - np.median(indices[:30], axis=0)))
+    assert {f.derived for f in step.features_out_[len(features) :]} == {"absolute asymmetry"}
+    assert Magnitude().fit(X, features=FEATURES).transform(X).shape == X.shape

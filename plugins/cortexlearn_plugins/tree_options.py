@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from annotated_types import Ge, Interval
 
-from cortexlearn_plugins.kernels.trees import Growth
+from cortexlearn_plugins.kernels.tree_cuts import Growth
 from cortexlearn_plugins.weighting import sklearn_weight
 
 Criterion: TypeAlias = Literal["gini", "entropy"]

@@ -18,7 +18,7 @@ from cortexlearn_plugins.tree_options import (
     for_sklearn,
     growth,
 )
-from cortexlearn_plugins.weighting import ClassWeight, row_weights
+from cortexlearn_plugins.weighting import ClassWeight, class_priors
 
 
 def cart(
@@ -61,18 +61,19 @@ def forest(
 def sweep(request: Sweep) -> Swept:
     """Columns are sorted once, and one forest is read at each number of trees."""
     scores, no_gains = request.blank(), np.empty(0)
-    data = arrange(request.X, request.y, np.empty(0), request.X_test, ranked=True)
+    data = arrange(request.X, request.y, request.X_test, ranked=True)
     subsets = list(request.subsets)
     for group in grouped(request, lambda setting: repr({**setting, "n_estimators": None})):
         setting = request.settings[group[0]]
         trees = [request.settings[place].get("n_estimators", 1) for place in group]
         stops, back = np.unique(trees, return_inverse=True)
-        weighted = data._replace(weight=row_weights(request.y, setting["class_weight"]))
+        priors = class_priors(request.y, setting["class_weight"])
         how = growth(setting)
         votes = [
             grow(
-                weighted,
+                data,
                 how,
+                priors,
                 columns,
                 features_per_split(setting["max_features"], len(columns)),
                 stops,

@@ -5,7 +5,6 @@ holds 1/D. Rows are short, so the solves take four at a time: entering a loop co
 running it.
 """
 
-
 from cortexlearn import Floats
 from cortexlearn_plugins.kernels.jit import compiled, inlined, span, unsigned
 

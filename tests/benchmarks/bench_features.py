@@ -19,11 +19,12 @@ FOLDS = "[validation]\nouter = { folds = 5, repeats = 1 }\n"
 SVM = '[classifiers.svm]\nkernel = "linear"\nC = [0.01, 0.1, 1]\n'
 PLAIN = f"[selectors.ttest]\n{SVM}{FOLDS}"
 STEPS = '[preprocess.combat]\nsite = "site"\n[preprocess.confounds]\ncolumns = ["age", "eTIV"]\n'
+FORWARD = 'pool = 20\nsearch = "forward"\n'
 STUDIES = {
     "plain": PLAIN,
     "recommended": FOLDS,
     **{name: f"[selectors.{name}]\n{SVM}{FOLDS}" for name in ("scdrm", "svm-rfe", "ert")},
-    "forward search": f'[selectors.ttest]\npool = 20\nsearch = "forward"\n[classifiers.lda]\n{FOLDS}',
+    "forward search": f"[selectors.ttest]\n{FORWARD}[classifiers.lda]\n{FOLDS}",
     **{
         name: f"[selectors.ttest]\n[classifiers.{name}]\n{FOLDS}"
         for name in ("lr", "lda", "knn", "cart", "nb", "svm", "rf")

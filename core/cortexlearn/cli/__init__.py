@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 
@@ -12,6 +14,9 @@ def main() -> None:
     """Exit with 0 on success, 2 on a fault in the input, and 1 on anything else."""
     for library in ("OMP", "OPENBLAS", "MKL"):  # cortex runs one worker a core instead
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+    # Collecting garbage among freshly imported modules would take a tenth of a short study's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     from cortexlearn.cli.app import app
 
     try:

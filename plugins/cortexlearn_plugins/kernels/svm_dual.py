@@ -23,6 +23,7 @@ from cortexlearn_plugins.kernels.jit import allocating, compiled, signed, span, 
 
 TOLERANCE = 1e-9
 WORST_TOLERANCE = 1e-5  # past this, rounding in K has hidden the answer
+_ROW_BITS = 2**20 - 1
 
 
 class Duals(NamedTuple):
@@ -31,7 +32,7 @@ class Duals(NamedTuple):
     y: Floats
     cap: Floats
     beta: Floats
-    residual: Floats
+    residual: Floats  # then −Kβ on any held-out rows, which K has as further columns
     free: Ints
     size: Ints  # of the free set
     factor: Floats
@@ -41,14 +42,14 @@ class Duals(NamedTuple):
 
 
 @allocating
-def start(signs: Floats, caps: Floats) -> Duals:
+def start(signs: Floats, caps: Floats, held_out: int) -> Duals:
     """A problem for each row of `signs` and `caps`, with β at zero."""
     count, n = signs.shape
     return Duals(
         signs,
         caps,
         np.zeros((count, n)),
-        np.zeros((count, n)),
+        np.zeros((count, n + held_out)),
         np.zeros((count, n), dtype=np.int64),
         np.zeros(count, dtype=np.int64),
         np.empty((count, n, n)),
@@ -76,7 +77,7 @@ def follow_column(duals: Duals, q: int, x: Floats, sign: float) -> None:
     weight = 0.0
     for i in span(0, len(beta)):
         weight += x[i] * beta[i]
-    for i in span(0, len(beta)):
+    for i in span(0, len(r)):
         r[i] -= sign * weight * x[i]
     for place in span(0, duals.size[q]):
         column[place] = x[unsigned(free[place])]
@@ -98,8 +99,9 @@ def solve(K: Floats, duals: Duals, q: int) -> float:
     for _ in range(50 * n + 100):
         if stale:
             size, shift, stale, measure = 0, scale / 4, False, True
+            reset_residual(r, y)
             for i in range(n):
-                r[i], applied[i] = y[i], 0.0
+                applied[i] = 0.0
                 if 0 < beta[i] * y[i] < cap[i]:
                     size = _free_row(K, i, free, size, U, shift, column)
             _apply(K, beta, applied, r, duals.changed, duals.work[6])
@@ -142,9 +144,9 @@ def solve(K: Floats, duals: Duals, q: int) -> float:
             refinements += 1
             stale, measure = refinements % 4 == 0, True
             continue
-        worst, violation = _worst_row(
-            r, level if size else -1e3 * (1 + scale * total), y, cap, beta
-        )
+        # With no free row there is no level. From below all, the highest residual wants most.
+        against = level if size else -2 * (1 + scale * total)
+        worst, violation = _worst_row(r, against, y, cap, beta, column)
         if violation <= 2 * tolerance:
             duals.size[q], duals.shift[q] = size, shift
             if tolerance > WORST_TOLERANCE:
@@ -160,6 +162,13 @@ def solve(K: Floats, duals: Duals, q: int) -> float:
         beta[i] = 0.0
     duals.shift[q] = 0.0
     return np.nan
+
+
+@compiled
+def reset_residual(r: Floats, y: Floats) -> None:
+    """To that of β = 0."""
+    for i in range(len(r)):
+        r[i] = y[i] if i < len(y) else 0.0
 
 
 @compiled
@@ -186,16 +195,17 @@ def _apply(K: Floats, beta: Floats, applied: Floats, r: Floats, rows: Ints, by: 
     """Bring the residual up to date with β, four rows at a time."""
     count = unsigned(0)
     for i in span(0, len(beta)):
-        rows[count], by[count], applied[i] = i, beta[i] - applied[i], beta[i]
-        count += unsigned(by[count] != 0)
+        change = beta[i] - applied[i]
+        rows[count], by[count], applied[i] = i, change, beta[i]
+        count += unsigned(change != 0)
     for place in span(count, count + unsigned(3)):
         rows[place], by[place] = 0, 0.0
     for first in range(0, int(count), 4):
         a, b, c, d = four_from(first)
-        Ka, Kb, Kc, Kd = K[rows[a]], K[rows[b]], K[rows[c]], K[rows[d]]
+        ra, rb, rc, rd = unsigned(rows[a]), unsigned(rows[b]), unsigned(rows[c]), unsigned(rows[d])
         wa, wb, wc, wd = by[a], by[b], by[c], by[d]
-        for j in span(0, len(beta)):
-            r[j] -= wa * Ka[j] + wb * Kb[j] + wc * Kc[j] + wd * Kd[j]
+        for j in span(0, len(r)):
+            r[j] -= wa * K[ra, j] + wb * K[rb, j] + wc * K[rc, j] + wd * K[rd, j]
 
 
 @compiled
@@ -224,14 +234,18 @@ def _advance(
 
 
 @compiled
-def _worst_row(r: Floats, level: float, y: Floats, cap: Floats, beta: Floats) -> tuple[int, float]:
-    """The row that most wants to move in a direction that its bounds allow."""
-    worst, violation = -1, TOLERANCE
+def _worst_row(
+    r: Floats, level: float, y: Floats, cap: Floats, beta: Floats, wants: Floats
+) -> tuple[int, float]:
+    """The row that most wants to move in a direction that its bounds allow, and by how much."""
     for i in span(0, len(y)):
         pull, alpha = (r[i] - level) * y[i], abs(beta[i])
-        if ((pull > violation) & (alpha < cap[i])) | ((-pull > violation) & (alpha > 0)):
-            worst, violation = signed(i), abs(pull)
-    return worst, violation
+        wants[i] = abs(pull) * (((pull > 0) & (alpha < cap[i])) | ((pull < 0) & (alpha > 0)))
+    # Positive floats order as their bits do, and with the row in the low bits argmax vectorises.
+    bits, best = wants.view(np.int64), 0
+    for i in span(0, len(y)):
+        best = max(best, (bits[i] & ~_ROW_BITS) | signed(i))
+    return best & _ROW_BITS, wants[best & _ROW_BITS]
 
 
 @compiled

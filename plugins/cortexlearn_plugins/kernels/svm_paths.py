@@ -68,7 +68,7 @@ def sweep(
     G = np.empty((n, width)) if extra.shape[1] else base
     K = G if kind == LINEAR else np.empty((n, width))
     base_norms, norms = np.zeros(width), np.zeros(width)
-    duals = start(signs, caps)
+    duals = start(signs, caps, width - n)
     beta = duals.beta
     done = 0
     for subset in range(len(shared)):
@@ -107,17 +107,14 @@ def sweep(
             else:
                 duals.shift[q] = 0.0
             if kind == SIGMOID or (kind == POLY and coef0 < 0):
-                bias = solve_smo(K, signs[q], caps[q], beta[q])
+                bias = solve_smo(K, duals, q)
             else:
                 bias = solve(K, duals, q)
-            out[:] = bias
+            for j in range(width - n):
+                out[j] = bias - duals.residual[q, n + j]
             unbounded = not np.isnan(bias)
             for i in span(0, n):
-                value = beta[q, i]
-                if value != 0:
-                    unbounded &= abs(value) < caps[q, i] * (1 - 1e-9)
-                    for j in span(0, width - n):
-                        out[j] += value * K[i, j + unsigned(n)]
+                unbounded &= abs(beta[q, i]) <= caps[q, i] * (1 - 1e-9)
     return scores, beta
 
 
@@ -138,7 +135,7 @@ def eliminate(columns: Floats, signs: Floats, caps: Floats, step: int, order: In
     """Put columns into `order`, last survivor first. Gives how many are left unranked at its start,
     which is more than one only if a fit did not converge. `columns` is overwritten."""
     problems, n = signs.shape
-    duals = start(signs, caps)
+    duals = start(signs, caps, 0)
     beta = duals.beta
     left, G, squares = len(order), np.zeros((n, n)), np.empty(len(order))
     built = np.inf

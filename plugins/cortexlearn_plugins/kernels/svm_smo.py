@@ -7,17 +7,20 @@ same path: from zero, with the pairs of Fan, Chen and Lin (2005), ties going to 
 import numpy as np
 
 from cortexlearn import Floats
-from cortexlearn_plugins.kernels.jit import allocating, compiled, span
-from cortexlearn_plugins.kernels.svm_dual import intercept
+from cortexlearn_plugins.kernels.jit import compiled, span
+from cortexlearn_plugins.kernels.svm_dual import Duals, intercept, reset_residual
 
 _TOLERANCE = 1e-7
 
 
-@allocating
-def solve_smo(K: Floats, y: Floats, cap: Floats, beta: Floats) -> float:
+@compiled
+def solve_smo(K: Floats, duals: Duals, q: int) -> float:
     """Fill in β and give the intercept, or NaN if no optimum was reached."""
-    n, r = len(y), y.copy()
-    beta[:] = 0.0
+    y, cap, beta, r = duals.y[q], duals.cap[q], duals.beta[q], duals.residual[q]
+    n = len(y)
+    reset_residual(r, y)
+    for row in range(n):
+        beta[row] = 0.0
     for _ in range(200 * n):
         i, j, lowest, best = -1, -1, np.inf, 0.0
         for row in range(n):  # libsvm has the first class as its positive, so it starts by lowering
@@ -36,7 +39,7 @@ def solve_smo(K: Floats, y: Floats, cap: Floats, beta: Floats) -> float:
         step = min((r[j] - lowest) / _curvature(K, i, j), beta[i] - floor, ceiling - beta[j])
         beta[i] = floor if step == beta[i] - floor else beta[i] - step
         beta[j] = ceiling if step == ceiling - beta[j] else beta[j] + step
-        for row in span(0, n):
+        for row in span(0, len(r)):
             r[row] += step * (K[i, row] - K[j, row])
     return np.nan
 

@@ -60,7 +60,7 @@ def test_dual_meets_the_optimality_conditions_or_says_so(problem, C, weighting):
     X = X - X.mean(axis=0)
     (signs,), (caps,) = pair_problems(y, weighting)
     K, caps = X @ X.T, C * caps
-    duals = svm_dual.start(signs[None], caps[None])
+    duals = svm_dual.start(signs[None], caps[None], 0)
     bias, beta = svm_dual.solve(K, duals, 0), duals.beta[0]
     if np.isnan(bias):
         assert K.max() * C > 1e7  # only where rounding leaves no way to tell

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from annotated_types import Ge, Gt
 
-from cortexlearn import Floats, Subsets, Sweep, Swept
+from cortexlearn import Bools, Floats, Subsets, Sweep, Swept
 from cortexlearn_plugins.classifiers.sweeping import grouped, selections, subset_sums
 from cortexlearn_plugins.kernels import svm_paths
-from cortexlearn_plugins.kernels.svm_primal import solve_primal
+from cortexlearn_plugins.kernels.svm_primal import solve_primal, with_labels
 from cortexlearn_plugins.kernels.svm_problems import (
     MAX_GRAM_ROWS,
     class_pairs,
@@ -98,7 +98,7 @@ def _fit_pairs(
     centre = X[:n].mean(axis=0) * (setting["kernel"] in ("linear", "rbf"))
     X -= centre
     scores, weights = np.full((len(subsets), len(caps), len(X) - n), np.nan), None
-    if n <= MAX_GRAM_ROWS and (not linear or gram_pays(n, int(subsets.sizes[-1]))):
+    if n <= MAX_GRAM_ROWS and (not linear or gram_pays(n, int(subsets.sizes[-1]), len(subsets))):
         scores, beta = svm_paths.sweep(
             np.ascontiguousarray(X.T),
             subsets.shared,
@@ -115,7 +115,7 @@ def _fit_pairs(
             slopes = beta[0] @ X[:n, subsets[0]]
             weights = np.append(slopes, scores[0, 0, 0] - X[n, subsets[0]] @ slopes)
     if linear and np.isnan(scores[..., 0]).any():
-        weights = _fill_in_primal(X[:n], X[n:], subsets, signs, caps, scores)
+        weights = _fill_in_primal(X, subsets, signs, caps, follows, scores)
     if weights is None or not request.explain:
         return scores, None
     weights[-1] -= centre[subsets[0]] @ weights[:-1]
@@ -123,21 +123,25 @@ def _fit_pairs(
 
 
 def _fill_in_primal(
-    X: Floats, X_test: Floats, subsets: Subsets, signs: Floats, caps: Floats, scores: Floats
+    X: Floats, subsets: Subsets, signs: Floats, caps: Floats, follows: Bools, scores: Floats
 ) -> Floats | None:
-    """Answer what the dual has not. Gives the weights of the last fit."""
+    """Answer what the dual has not. X has the held-out rows last. Gives the last fit's weights."""
+    n, last = signs.shape[1], None
     alphas, known = np.zeros_like(caps), np.zeros((len(caps), X.shape[1] + 1))
-    last = None
     for index, columns in enumerate(selections(subsets)):
-        missing = np.flatnonzero(np.isnan(scores[index, :, 0]))
-        if not len(missing) or subsets.sizes[index] > MAX_GRAM_ROWS:
+        if subsets.sizes[index] > MAX_GRAM_ROWS:
             continue
-        part, places = np.ascontiguousarray(X[:, columns]), np.append(subsets[index], -1)
-        for problem in missing:
-            weights = known[problem, places]
-            if solve_primal(part, signs[problem], caps[problem], weights, alphas[problem]):
-                scores[index, problem] = X_test[:, columns] @ weights[:-1] + weights[-1]
-                known[problem, places] = last = weights
+        places, solved = np.append(subsets[index], -1), -2
+        for q in np.flatnonzero(np.isnan(scores[index, :, 0])).tolist():
+            if follows[q] and solved == q - 1:  # the fit at the C before is closest
+                known[q] = known[q - 1]
+                alphas[q] = np.minimum(alphas[q - 1] * caps[q].max() / caps[q - 1].max(), caps[q])
+            else:
+                signed = with_labels(X[:n, columns], signs[q])
+            weights = known[q, places]
+            if solve_primal(signed, caps[q], weights, alphas[q]):
+                scores[index, q] = X[n:, columns] @ weights[:-1] + weights[-1]
+                known[q, places], last, solved = weights, weights, q
     return last
 
 

@@ -7,7 +7,7 @@ and its factor from one fit to the next.
 import numpy as np
 
 from cortexlearn import Bools, Floats, Ints
-from cortexlearn_plugins.kernels.jit import allocating, compiled, span, unsigned
+from cortexlearn_plugins.kernels.jit import allocating, compiled, span
 from cortexlearn_plugins.kernels.svm_dual import add_column, follow_column, solve, start
 from cortexlearn_plugins.kernels.svm_smo import solve_smo
 

@@ -24,6 +24,10 @@ def pair_problems(y: Ints, class_weight: str) -> tuple[Floats, Floats]:
     return np.where(y == second, 1.0, -1.0), involved * row_weights(y, class_weight)
 
 
-def gram_pays(rows: int, columns: int) -> bool:
-    """Whether the dual is the faster way to a linear SVM of this shape."""
-    return rows <= _FEW_ROWS or rows <= columns
+def gram_pays(rows: int, columns: int, fits: int) -> bool:
+    """Whether the dual is the faster way to a run of linear SVMs on up to this many columns.
+
+    It starts slowly on many rows, but then follows small changes almost for nothing.
+    """
+    small_steps = fits >= max(16, columns / 4)
+    return rows <= max(columns, MAX_GRAM_ROWS if small_steps else _FEW_ROWS)

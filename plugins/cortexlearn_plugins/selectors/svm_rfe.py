@@ -9,7 +9,7 @@ from annotated_types import Ge, Gt, Interval
 
 from cortexlearn import Floats, Ints
 from cortexlearn_plugins.kernels.svm_paths import eliminate
-from cortexlearn_plugins.kernels.svm_primal import solve_primal
+from cortexlearn_plugins.kernels.svm_primal import solve_primal, with_labels
 from cortexlearn_plugins.kernels.svm_problems import gram_pays, pair_problems
 from cortexlearn_plugins.weighting import ClassWeight
 
@@ -31,7 +31,7 @@ def svm_rfe(
     signs, caps = pair_problems(y, class_weight)
     left = X.shape[1]
     order, step = np.arange(left), int(step if step >= 1 else max(1, step * left))
-    if gram_pays(*X.shape):
+    if gram_pays(len(X), left, left // step):
         left = eliminate(centred.T.copy(), signs, C * caps, step, order)
     _eliminate_in_primal(centred, signs, C * caps, step, order[:left])
     scores = np.empty(len(order))
@@ -47,7 +47,7 @@ def _eliminate_in_primal(X: Floats, signs: Floats, caps: Floats, step: int, orde
         part, places = X.take(columns, axis=1), np.append(columns, -1)
         for pair in range(len(signs)):
             found = weights[pair, places]
-            if not solve_primal(part, signs[pair], caps[pair], found, alphas[pair]):
+            if not solve_primal(with_labels(part, signs[pair]), caps[pair], found, alphas[pair]):
                 raise ArithmeticError("the SVM did not converge; scale the features or lower C")
             weights[pair, places] = found
         weakest_first = np.argsort((weights[:, columns] ** 2).sum(axis=0), kind="stable")

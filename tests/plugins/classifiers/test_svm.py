@@ -6,7 +6,7 @@ from sklearn.svm import SVC
 
 from cortexlearn import Subsets
 from cortexlearn_plugins.kernels import svm_dual, svm_paths
-from cortexlearn_plugins.kernels.svm_primal import solve_primal
+from cortexlearn_plugins.kernels.svm_primal import solve_primal, with_labels
 from cortexlearn_plugins.kernels.svm_problems import pair_problems
 from problems import QUIRKS, forms, make_problem, problems, sklearn_scores, some_subsets, swept
 
@@ -81,7 +81,7 @@ def test_linear_fit_has_no_duality_gap_at_any_scale(problem, C, weighting):
     np.testing.assert_allclose(answer.scores[0, 0], X_test @ weights[:-1] + weights[-1], atol=1e-4)
     (signs,), (caps,) = pair_problems(y, weighting)
     centred, alpha, primal = X - X.mean(axis=0), np.zeros(len(y)), np.zeros(X.shape[1] + 1)
-    assert solve_primal(centred, signs, C * caps, primal, alpha)
+    assert solve_primal(with_labels(centred, signs), C * caps, primal, alpha)
     assert abs(alpha @ signs) < 1e-5 * alpha.sum()
     lower_bound = alpha.sum() - primal[:-1] @ primal[:-1] / 2
     for rows, found in [(X, weights), (centred, primal)]:
@@ -123,3 +123,23 @@ def test_the_dual_alone_answers_every_prefix_of_a_scaled_table(problem, weightin
     linear = (svm_paths.LINEAR, np.empty(0), 0.0, 3)
     scores, _ = svm_paths.sweep(columns, subsets.shared, subsets.extra, *warm, *linear)
     assert np.isfinite(scores).all()
+
+
+def test_the_primal_converges_on_unscaled_columns_from_a_smaller_cost():
+    for seed in range(150):
+        rows, columns = np.random.default_rng(seed).integers([12, 1], [120, 30])
+        X, y, _ = make_problem(seed, rows, columns, 2 + (seed % 3 == 0), "unscaled")
+        signs, caps = pair_problems(y, "balanced" if seed % 2 else "none")
+        signed = with_labels(X - X.mean(axis=0), signs[0])
+        weights, alpha = np.zeros(columns + 1), np.zeros(rows)
+        assert solve_primal(signed, caps[0], weights, alpha)
+        assert solve_primal(signed, 100 * caps[0], weights, 100 * alpha)
+
+
+def test_the_primal_on_rows_near_the_margin_equals_the_dual():
+    X, y, _ = make_problem(0, rows=1500, columns=30)
+    signs, caps = pair_problems(y, "balanced")
+    duals, weights = svm_dual.start(signs, caps, 0), np.zeros(31)
+    bias = svm_dual.solve(X @ X.T, duals, 0)
+    assert solve_primal(with_labels(X, signs[0]), caps[0], weights, np.zeros(1500))
+    np.testing.assert_allclose(weights, [*(duals.beta[0] @ X), bias], atol=1e-5)

@@ -99,7 +99,9 @@ def run_prepared(
                 if report:
                     write_report(results, out)
     except (OSError, sqlite3.Error) as error:
-        raise RunError(f"Writing to {out} failed: {error}. Free some space there.") from error
+        raise RunError(
+            f"Writing to {out} failed: {error}. Check its free space and permissions."
+        ) from error
     return results
 
 

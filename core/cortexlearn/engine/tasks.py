@@ -79,7 +79,7 @@ def problem_of(plan: Plan, task: Task) -> tuple[Problem, Sequence[Split]]:
 def train_on_everyone(problem: Problem, task: Task) -> Training:
     """All of a contrast's rows as training rows, for the final model and the leaky protocol."""
     rows, seed = np.arange(len(problem.contrast.y)), derive_seed(problem.plan.seed, "everyone")
-    return Training.prepare(problem, rows, rows[:0], seed, _where(task))
+    return Training(problem, rows, rows[:0], seed, _where(task))
 
 
 def run_task(plan: Plan, task: Task, places: Sequence[int]) -> list[str]:
@@ -111,7 +111,7 @@ def _outer_fold(
         y, person = problem.y(train), problem.person(train)
         train = train[subsample(y, person, task.number, plan.validation.inner, seed)]
     where = f"{_where(task)}, repeat {split.repeat}, fold {split.fold}"
-    training = Training.prepare(problem, train, split.test, seed, where)
+    training = Training(problem, train, split.test, seed, where)
     if task.kind in (Kind.LEARNING, Kind.PERMUTATION):
         return [nested_brief(training, *pipeline, plan.compares) for pipeline in pipelines]
     outcomes = [nested(training, *pipeline) for pipeline in pipelines]

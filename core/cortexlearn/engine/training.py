@@ -55,22 +55,40 @@ class Ranking(NamedTuple):
 
 @dataclass
 class Training:
-    """Rows to fit on and rows to predict. Each ranking and inner split is computed once."""
+    """Rows to fit on and rows to predict. Each ranking and inner split is computed once.
+
+    So is the preprocessing, but of large data only one inner split is kept at a time.
+    """
 
     problem: Problem
     train: Ints
     test: Ints
-    view: View
-    preprocessing: Preprocessing
+    seed: int
+    where: str
+    _kept: dict[str, tuple[View, Preprocessing]] = field(default_factory=dict)  # among siblings
     _rankings: dict[str, Ranking] = field(default_factory=dict)
     _inner: list[Training] = field(default_factory=list)
 
-    @classmethod
-    def prepare(cls, problem: Problem, train: Ints, test: Ints, seed: int, where: str) -> Training:
+    @property
+    def view(self) -> View:
+        return self._prepared()[0]
+
+    @property
+    def preprocessing(self) -> Preprocessing:
+        return self._prepared()[1]
+
+    def _prepared(self) -> tuple[View, Preprocessing]:
+        if self.where not in self._kept:
+            if self.problem.feature_set.is_large:
+                self._kept.clear()
+            self._kept[self.where] = self._prepare()
+        return self._kept[self.where]
+
+    def _prepare(self) -> tuple[View, Preprocessing]:
         """Impute and preprocess, fitting on `train` alone."""
-        X, y, X_test = problem.X(train), problem.y(train), problem.X(test)
+        problem, train, feature_set = self.problem, self.train, self.problem.feature_set
+        X, y, X_test = problem.X(train), problem.y(train), problem.X(self.test)
         impute(X, X_test)
-        feature_set = problem.feature_set
         fitted, X = fit_steps(
             feature_set.methods.steps,
             X,
@@ -78,28 +96,30 @@ class Training:
             feature_set.features,
             problem.covariates(train),
             problem.groups(train),
-            seed,
-            where,
+            self.seed,
+            self.where,
         )
-        X_test = fitted.apply(X_test, problem.covariates(test), where)
+        X_test = fitted.apply(X_test, problem.covariates(self.test), self.where)
         features = np.fromiter(fitted.features, dtype=object, count=len(fitted.features))
-        return cls(problem, train, test, View(X, y, X_test, features, seed, where), fitted)
+        return View(X, y, X_test, features, self.seed, self.where), fitted
 
     @property
     def inner(self) -> list[Training]:
         """The inner splits of the training rows, each preprocessed anew."""
         if not self._inner:
-            problem, view = self.problem, self.view
-            person, plan = problem.person(self.train), problem.plan
+            problem, train, plan = self.problem, self.train, self.problem.plan
+            y, person = problem.y(train), problem.person(train)
+            kept: dict[str, tuple[View, Preprocessing]] = {}
             self._inner = [
-                Training.prepare(
+                Training(
                     problem,
-                    self.train[split.train],
-                    self.train[split.test],
-                    derive_seed(view.seed, split.fold),
-                    f"{view.where}, inner fold {split.fold}",
+                    train[split.train],
+                    train[split.test],
+                    derive_seed(self.seed, split.fold),
+                    f"{self.where}, inner fold {split.fold}",
+                    kept,
                 )
-                for split in inner_splits(view.y, person, plan.validation.inner, plan.seed)
+                for split in inner_splits(y, person, plan.validation.inner, plan.seed)
             ]
         return self._inner
 

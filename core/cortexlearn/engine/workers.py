@@ -27,6 +27,7 @@ OnDone: TypeAlias = Callable[[Work, list[str]], None]
 
 _ALLOCATIONS = ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "NCPUS", "PBS_NUM_PPN", "NSLOTS")
 _WORTH_PROCESSES = 15.0  # seconds of work left; starting them takes about one
+_BUSY = 0.9  # of the cores; threads that use this much are not waiting on the interpreter
 
 
 def count_jobs(jobs: int | None) -> int:
@@ -79,7 +80,7 @@ def drain(
 
 
 def run_locally(plan: Plan, queue: deque[Work], jobs: int, on_done: OnDone) -> None:
-    """Threads start at once but share the interpreter, so long studies move on to processes."""
+    """Threads start at once but share the interpreter, so long studies may move to processes."""
     if jobs == 1 or len(queue) < 2:
         for work in queue:
             on_done(work, run_task(plan, *work))
@@ -91,12 +92,16 @@ def run_locally(plan: Plan, queue: deque[Work], jobs: int, on_done: OnDone) -> N
 
 
 def _run_on_threads(plan: Plan, queue: deque[Work], jobs: int, on_done: OnDone) -> None:
-    start, total = time.monotonic(), len(queue)
+    start, cpu_at_start, total = time.monotonic(), time.process_time(), len(queue)
+    large = any(chosen.is_large for chosen in plan.feature_sets.values())  # each process copies it
 
     def window() -> int:
         elapsed = time.monotonic() - start
         ahead = elapsed * len(queue) / max(1, total - len(queue))
-        return 0 if elapsed > 1.5 and ahead > _WORTH_PROCESSES else jobs + 1
+        held_back = time.process_time() - cpu_at_start < _BUSY * jobs * elapsed
+        if elapsed > 1.5 and ahead > _WORTH_PROCESSES and held_back and not large:
+            return 0
+        return jobs + (len(queue) > 8 * jobs)  # a spare keeps threads fed while results are saved
 
     threads = ThreadPoolExecutor(jobs)
     try:

@@ -26,6 +26,7 @@ from cortexlearn.study.methods import Methods, Selecting, configure
 from cortexlearn.study.settings import LeaveOut, Study, Validation, default_methods
 
 MAX_SUBSETS = 100_000
+LARGE_CELLS = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class FeatureSet:
     X: Floats
     features: tuple[Feature, ...]
     methods: Methods
+
+    @property
+    def is_large(self) -> bool:
+        """Whether copies of the data, and not calls, are what costs."""
+        return self.X.size > LARGE_CELLS
 
 
 @dataclass(frozen=True)

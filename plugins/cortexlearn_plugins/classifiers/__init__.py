@@ -67,7 +67,7 @@ def cortex_classifiers() -> list[Classifier]:
                 "C": [0.001, 0.01, 0.1, 1.0, 10.0, 100.0],
                 "gamma": ["scale", "auto", 0.001],
             },
-            cost=2e-5,
+            cost=1e-5,
         ),
         _built_in(
             "rf",
@@ -75,7 +75,7 @@ def cortex_classifiers() -> list[Classifier]:
             "forest",
             summary="Random forest",
             grid={"n_estimators": [100, 200, 300], "criterion": _CRITERIA},
-            cost=2e-3,
+            cost=6e-3,
         ),
         _built_in(
             "weighted-kernel",

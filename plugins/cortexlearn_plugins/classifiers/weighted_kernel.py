@@ -30,7 +30,7 @@ def weighted_kernel(
     class_weight: ClassWeight = "balanced",
     features: Sequence[Feature] = (),
 ) -> Any:
-    """Kernel ridge regression on class codes, with each scaled feature weighted first.
+    """Kernel ridge regression on class codes, with each feature standardised and weighted first.
 
     A feature's weight is its |t| to the power `focus`, times a weight for its measure. `alpha` is
     the penalty as a multiple of the kernel's variance. `derived = false` leaves out the features
@@ -74,7 +74,8 @@ class WeightedKernel:
     ) -> Self:
         share = row_weights(y, setting["class_weight"]) / len(y)
         scale = feature_weights(X, y, features, setting)
-        scale /= np.sqrt(2 * scale**2 @ X.var(axis=0)) or 1.0
+        scale[(constant := np.ptp(X, axis=0) == 0)] = 0
+        scale /= (np.sqrt(2 * scale @ scale) or 1.0) * np.where(constant, 1.0, X.std(axis=0))
         centre, targets = share @ X, np.eye(y.max() + 1)[y]
         chosen = np.linspace(0, len(y) - 1, min(len(y), LANDMARKS)).round().astype(int)
         landmarks = (X[chosen] - centre) * scale

@@ -93,16 +93,22 @@ def _minimise(rows: _Rows, weights: Floats, pull: Floats, enough: float) -> bool
     """
     signed, cap, stiffness, trial = rows
     active = np.clip(trial, 0, cap)
+    curvature, counted = np.empty(0), np.zeros(len(cap), dtype=bool)
     for _ in range(100):
         gradient = np.append(weights[:-1], 0) - pull
         inside = (trial > 0) & (trial < cap)
-        scaled = signed[inside]
-        scaled *= np.sqrt(stiffness[inside, None])
-        hessian = scaled.T @ scaled
+        crowd, changed = inside.sum(), np.flatnonzero(inside != counted)
+        if crowd > _FEW_ROWS // 5 and 2 * len(changed) < crowd:
+            part = signed[changed]
+            curvature += part.T * np.where(inside, stiffness, -stiffness)[changed] @ part
+        else:
+            part = signed[inside] * np.sqrt(stiffness[inside, None])
+            curvature = part.T @ part
+        hessian, counted = curvature.copy(), inside
         diagonal = np.einsum("ii->i", hessian)
         diagonal *= 1 + 1e-14
         diagonal[:-1] += 1
-        diagonal[-1] += 0 if len(scaled) else stiffness.max()
+        diagonal[-1] += 0 if crowd else stiffness.max()
         _, step, failed = lapack.dposv(hessian.T, -gradient, lower=True, overwrite_a=True)
         if failed:
             weights[:] = np.nan
@@ -117,9 +123,9 @@ def _minimise(rows: _Rows, weights: Floats, pull: Floats, enough: float) -> bool
         trial -= length * stiffness * gain
         before, active = active, np.clip(trial, 0, cap)
         pull[:] = _changed(pull, active - before, signed)
-        if len(scaled) and ((trial > 0) == above[0]).all() and ((trial < cap) == above[1]).all():
+        if crowd and ((trial > 0) == above[0]).all() and ((trial < cap) == above[1]).all():
             return True  # the loss is quadratic between here and there, so the step was exact
-        if largest * max(length, 1) < enough and len(scaled) > len(weights):
+        if largest * max(length, 1) < enough and crowd > len(weights):
             return False
     return False
 

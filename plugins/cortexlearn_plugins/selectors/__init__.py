@@ -27,7 +27,7 @@ def cortex_selectors() -> list[Selector]:
             "svm-rfe",
             f"{_HERE}.svm_rfe:svm_rfe",
             summary="Recursive elimination by a linear SVM's weights",
-            cost=3e-3,
+            cost=1.5e-3,
         ),
         selector(
             "ert",

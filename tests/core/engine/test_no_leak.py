@@ -108,7 +108,7 @@ def test_imputation_and_scaling_use_training_rows_alone():
     table.loc[41:, "f02"] = 1e3 + np.arange(7)
     plan = prepare(make_study(data={"sources": table})).plan
     problem, _ = problem_of(plan, Task(Kind.FINAL, next(iter(plan.contrasts)), "all"))
-    view = Training.prepare(problem, np.arange(40), np.arange(40, 48), 0, "").view
+    view = Training(problem, np.arange(40), np.arange(40, 48), 0, "").view
     filled = table["f02"].fillna(table["f02"][:40].median())
     expected = (filled - filled[:40].mean()) / filled[:40].std(ddof=0)
     np.testing.assert_allclose(np.append(view.X[:, 2], view.X_test[:, 2]), expected)

@@ -132,3 +132,11 @@ def test_threads_and_processes_give_the_results_of_one_job():
     assert not run(table, study | {"seed": 1}, plugins=plugins).predictions.equals(
         alone.predictions
     )
+
+
+def test_keeping_one_inner_split_at_a_time_changes_nothing(monkeypatch):
+    selectors = {"ttest": {}, "ert": {"pool": 4, "search": "forward", "n_estimators": 20}}
+    study = make_study(selectors=selectors, classifiers={"nb": {}, "lda": {}})
+    kept = run(make_table(), study)
+    monkeypatch.setattr("cortexlearn.study.plan.LARGE_CELLS", 0)
+    assert_same_results(kept, run(make_table(), study))

@@ -18,7 +18,7 @@ def test_it_is_ridge_regression_in_the_space_of_the_weighted_kernel(kernel):
     X, y, X_test = problem = make_problem(0)
     t = np.abs(stats.ttest_ind(X[y == 0], X[y == 1]).statistic)
     measure = np.repeat([np.mean(t[:4] ** 2), np.mean(t[4:] ** 2)], [4, 8])
-    Z = np.vstack([X, X_test]) * t * np.sqrt(np.maximum(measure - 0.7, 0.1))
+    Z = np.vstack([X, X_test]) / X.std(axis=0) * t * np.sqrt(np.maximum(measure - 0.7, 0.1))
     if kernel == "rbf":
         distances = euclidean_distances(Z, squared=True)
         values, vectors = np.linalg.eigh(np.exp(-distances / distances[:40, :40].mean()))

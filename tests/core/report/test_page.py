@@ -20,6 +20,7 @@ from cortexlearn import load_results
 from cortexlearn.report import page, write_report
 from cortexlearn.report.figures.brain import Scale
 from cortexlearn.report.figures.canvas import fit
+from cortexlearn.report.files import DRAWN
 from cortexlearn.report.reading import Study
 from cortexlearn.report.sections import overview
 from cortexlearn.report.sections.cohort import demographics
@@ -200,7 +201,7 @@ def test_drawing_again_gives_the_same_page_and_removes_only_its_own_files(nothin
     (tmp_path / "figures").mkdir()
     for name in ("earlier.svg", "mine.svg"):
         (tmp_path / "figures" / name).write_text("<svg/>")
-    (tmp_path / page.DRAWN).write_text("figures/earlier.svg\n")
+    (tmp_path / DRAWN).write_text("figures/earlier.svg\n")
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
         before = dict(matplotlib.rcParams.copy())
         written = write_report(load_results(nothing.folder), tmp_path)

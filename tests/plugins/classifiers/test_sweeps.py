@@ -75,6 +75,7 @@ def test_discriminant(problem, form, weighting):
     assert compare("lda", problem, form, settings, estimator, 1e-5)[:, :4].all()
 
 
+@pytest.mark.filterwarnings("ignore:.*[Ll]ine [Ss]earch")  # the reference, at the limit of doubles
 @given(problems(), forms, weightings)
 def test_ridge_logistic(problem, form, weighting):
     settings = [{"C": C, "class_weight": weighting} for C in (10.0, 0.01)]

@@ -31,7 +31,7 @@ def keep_atlas(tables: Named, asked: str | None) -> Named:
     if atlas is None:
         raise InputError(
             f"the sources hold the atlas {listing(found)}, not {asked}",
-            "Name one that they hold, or give other sources.",
+            "Give sources of that atlas or, if no saved model needs it, name one they hold.",
             tables[0][0],
         )
     kept = []

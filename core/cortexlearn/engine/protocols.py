@@ -156,7 +156,7 @@ def _selection(choice: Choice, view: View, ranking: Ranking, ranks: bool) -> Out
         part = np.full(width, -1.0)
         part[choice.columns] = size
         order = np.lexsort((-np.abs(pattern), -part))
-    if size.sum() > 0:
+    if (ranks or weights is not None) and size.sum() > 0:  # patterns are not shares of a whole
         importance[choice.columns] = 100 * size / size.sum()
     places = np.flatnonzero(selected[order] | (np.arange(width) < RANKS_KEPT))
     kept = order[places]

@@ -11,6 +11,8 @@ from pathlib import Path
 from timing import CORTEX, timed, timed_command
 
 import cortexlearn
+from cortexlearn.api.preparing import prepare
+from cortexlearn.api.running import redraw
 from cortexlearn.simulate import write_cohort
 
 SUBJECTS = (120, 1200)
@@ -42,45 +44,36 @@ def study_times(folder, name):
     return command, timed(lambda: cortexlearn.run_study(study).summary)
 
 
-def other_times(folder):
-    subjects, results, study = folder / "subjects", folder / "recommended", folder / "study.toml"
-    commands = {
-        "import": ["import", subjects, "--out", folder / "features.parquet"],
-        "check": ["check", study],
-        "predict": ["predict", results, subjects, "--out", folder / "predicted.csv"],
-        "report": ["report", results],
-    }
-    calls = {
-        "import": lambda: cortexlearn.load_features(subjects),
-        "predict": lambda: cortexlearn.predict(results, subjects),
-    }
-    return {
-        name: (timed_command(CORTEX, *words)[0], timed(calls[name]) if name in calls else None)
-        for name, words in commands.items()
-    }
+def command_times(folder, name):
+    subjects, results = folder / "subjects", folder / "recommended"
+    words, call = {
+        "import": (
+            [subjects, "--out", folder / "features.parquet"],
+            lambda: cortexlearn.load_features(subjects),
+        ),
+        "check": ([folder / "study.toml"], lambda: prepare(folder / "study.toml")),
+        "predict": (
+            [results, subjects, "--out", folder / "predicted.csv"],
+            lambda: cortexlearn.predict(results, subjects),
+        ),
+        "report": ([results], lambda: redraw(results)),
+    }[name]
+    return timed_command(CORTEX, name, *words)[0], timed(call)
 
 
 def main():
-    names, times = dict.fromkeys(sys.argv[1:] or STUDIES), []
-    for count in SUBJECTS:
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            write_cohort(
-                folder,
-                seed=count,
-                groups={"patient": count // 2, "control": count // 2},
-                effect=0.6,
-            )
-            timed_command(
-                CORTEX, "import", folder / "subjects", "--out", folder / "features.parquet"
-            )
-            studies = {name: study_times(folder, name) for name in {"recommended": 0} | names}
-            times.append(studies | other_times(folder))
-    print(f"{'seconds':20}", *(f"{count:>6}: command, Python" for count in SUBJECTS))
-    for name in times[0]:
-        small, large = (measured[name] for measured in times)
-        cells = (f"{'':11}" if seconds is None else f"{seconds:11.2f}" for seconds in small + large)
-        print(f"{name:20}", *cells, f"{large[1] / small[1]:7.0f}x" if small[1] else "")
+    rest = sys.argv[1:] or [*STUDIES, "check", "predict", "report"]
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(scratch, str(count)) for count in SUBJECTS]
+        for folder, count in zip(folders, SUBJECTS, strict=True):
+            groups = {"patient": count // 2, "control": count // 2}
+            write_cohort(folder, seed=count, groups=groups, effect=0.6)
+        print(f"{'seconds':20}", *(f"{count:>6}: command, Python" for count in SUBJECTS))
+        for name in dict.fromkeys(["import", "recommended", *rest]):
+            measure = study_times if name in STUDIES else command_times
+            small, large = (measure(folder, name) for folder in folders)
+            cells = (f"{seconds:11.2f}" for seconds in small + large)
+            print(f"{name:20}", *cells, f"{large[1] / small[1]:7.0f}x", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from annotated_types import Interval
-from scipy.linalg import lapack
 
 from cortexlearn import Floats, Ints, Sweep, Swept
 from cortexlearn_plugins.classifiers.sweeping import grouped, linear_scores, selections
+from cortexlearn_plugins.kernels.factors import cholesky, solve
 from cortexlearn_plugins.weighting import ClassWeight, class_priors, sklearn_priors
 
 _SINGULAR = 1e-8  # scikit-learn drops singular values below 1e-4, which are these squared
@@ -77,15 +77,15 @@ def sweep(request: Sweep) -> Swept:
         priors, svd = class_priors(request.y, setting["class_weight"]), setting["solver"] == "svd"
         centre = priors @ classes.means * svd
         means = classes.means - centre
-        solve: _Unshrunk | _Shrunk
+        invert: _Unshrunk | _Shrunk
         if setting["shrinkage"] == "none":
-            solve = _Unshrunk(classes, class_priors(request.y, "none") if svd else priors)
+            invert = _Unshrunk(classes, class_priors(request.y, "none") if svd else priors)
         else:
-            solve = _Shrunk(classes, priors, setting["shrinkage"])
+            invert = _Shrunk(classes, priors, setting["shrinkage"])
         most = capacity(setting, len(request.y), request.n_classes)
         for index, columns in enumerate(selections(request.subsets)):
             part = means[:, columns]
-            slopes = solve(columns, part) if most is None or part.shape[1] <= most else None
+            slopes = invert(columns, part) if most is None or part.shape[1] <= most else None
             if slopes is None:
                 continue
             offsets = np.log(priors) - (slopes * (part / 2 + centre[columns])).sum(axis=1)
@@ -93,12 +93,6 @@ def sweep(request: Sweep) -> Swept:
             weights = weights[1:] - weights[:1] if len(weights) == 2 else weights
             scores[index, group] = linear_scores(request.X_test[:, columns], weights)
     return Swept(scores, weights)
-
-
-def _factor(matrix: Floats, least: float) -> Floats | None:
-    """The Cholesky factor, unless the least eigenvalue may be below `least`."""
-    factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True, clean=False)
-    return None if failed or (least and lapack.dpocon(factor, 1.0)[0] < least) else factor
 
 
 class _Unshrunk:
@@ -115,16 +109,16 @@ class _Unshrunk:
         rows, scale, constant = self.rows[:, columns], self.scale[columns], self.constant[columns]
         target = (means * scale).T
         if len(scale) - constant.sum() <= len(rows) - len(self.counts):
-            factor = _factor(rows.T @ rows + np.diag(constant), _SINGULAR)
-            return None if factor is None else lapack.dpotrs(factor, target)[0].T * scale
+            factor = cholesky(rows.T @ rows + np.diag(constant), _SINGULAR)
+            return None if factor is None else solve(factor, target).T * scale
         # Each class's residuals sum to zero. Filling that null space leaves the rest unchanged.
         gram, start = rows @ rows.T, 0
         for count in self.counts:
             gram[start : start + count, start : start + count] += 1 / count
             start += count
-        if (factor := _factor(gram, _SINGULAR)) is None:
+        if (factor := cholesky(gram, _SINGULAR)) is None:
             return None
-        twice = lapack.dpotrs(factor, lapack.dpotrs(factor, rows @ target)[0])[0]
+        twice = solve(factor, solve(factor, rows @ target))
         return np.asarray(twice.T @ rows * scale)
 
 
@@ -150,16 +144,16 @@ class _Shrunk:
             diagonal = np.full(width, amounts[0] * level)
         rows = self.rows[:, columns] * np.repeat(np.sqrt(1 - amounts), self.counts)[:, None]
         if width <= len(rows):
-            factor = _factor(rows.T @ rows + np.diag(diagonal), 0)
-            return None if factor is None else lapack.dpotrs(factor, means.T)[0].T
+            factor = cholesky(rows.T @ rows + np.diag(diagonal))
+            return None if factor is None else solve(factor, means.T).T
         if not diagonal.all():
             return None
         scale = 1 / np.sqrt(diagonal)
         rows *= scale
-        if (factor := _factor(rows @ rows.T + np.eye(len(rows)), 0)) is None:
+        if (factor := cholesky(rows @ rows.T + np.eye(len(rows)))) is None:
             return None
         target = means * scale
-        return np.asarray((target - lapack.dpotrs(factor, rows @ target.T)[0].T @ rows) * scale)
+        return np.asarray((target - solve(factor, rows @ target.T).T @ rows) * scale)
 
 
 def _ledoit_wolf(Z: Floats) -> tuple[float, float]:

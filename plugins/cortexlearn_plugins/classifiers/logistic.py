@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from annotated_types import Gt, Interval
-from scipy.linalg import qr
 
-from cortexlearn import Floats, Sweep, Swept
-from cortexlearn_plugins.classifiers.sweeping import grouped
-from cortexlearn_plugins.kernels.logistic import fit_path
+from cortexlearn import Bools, Floats, Sweep, Swept
+from cortexlearn_plugins.classifiers.sweeping import grouped, selections
+from cortexlearn_plugins.kernels.logistic import Loss, fit_path
+from cortexlearn_plugins.kernels.logistic_ridge import fit_tall, fit_wide
 from cortexlearn_plugins.weighting import ClassWeight, row_weights, sklearn_weight
+
+_TALL = 1000  # rows
 
 
 def logistic(
@@ -55,16 +58,11 @@ def _l1_share(setting: Mapping[str, Any]) -> float:
 
 def sweep(request: Sweep) -> Swept:
     """Each fit starts from the one with fewer columns, or the one with a stronger penalty."""
-    blank, width = request.blank(), request.X.shape[1]
+    blank, design = request.blank(), _Design(request.X)
     positives = [1] if request.n_classes == 2 else range(request.n_classes)
     scores = blank.reshape(*blank.shape[:3], -1)
-    centre = request.X.mean(axis=0)
-    columns, held_out = (
-        np.vstack([np.subtract(X.T, centre[:, None], order="C"), np.ones(len(X))])
-        for X in (request.X, request.X_test)
-    )
-    subsets = [np.append(subset, width) for subset in request.subsets]
-    last = []
+    subsets = list(selections(request.subsets))
+    held_out, last = request.X_test - design.centre, []
     for group in grouped(request, lambda s: (_l1_share(s), s["class_weight"], s["max_iter"])):
         group.sort(key=lambda place: request.settings[place]["C"])
         setting = request.settings[group[0]]
@@ -72,35 +70,43 @@ def sweep(request: Sweep) -> Swept:
         l1, l2 = strengths * _l1_share(setting), strengths * (1 - _l1_share(setting))
         for output, positive in enumerate(positives):
             is_positive = (request.y == positive).astype(np.int64)
-            signs, weight = 2.0 * is_positive - 1, row_weights(is_positive, setting["class_weight"])
-            known = np.zeros((len(group), width + 1))
+            weight = row_weights(is_positive, setting["class_weight"])
+            loss = Loss(2.0 * is_positive - 1, weight, l1, l2, setting["max_iter"])
+            slopes, offsets = np.zeros((len(group), request.X.shape[1])), np.zeros((len(group), 1))
             for index, subset in enumerate(subsets):
-                found = known.take(subset, axis=1)
-                done = _fit(columns[subset], signs, weight, l1, l2, setting["max_iter"], found)
-                known[:, subset] = np.where(done[:, None], found, 0)
-                answer = found @ held_out[subset]
-                scores[index, group, :, output] = np.where(done[:, None], answer, np.nan)
+                found = np.concatenate([slopes[:, subset], offsets], axis=1).copy()
+                failed = ~design.fit(subset, loss, found)
+                found[failed] = 0
+                slopes[:, subset], offsets = found[:, :-1], found[:, -1:]
+                answer = found[:, :-1] @ held_out[:, subset].T + offsets
+                answer[failed] = np.nan
+                scores[index, group, :, output] = answer
             last.append(
-                np.append(found[0, :-1], found[0, -1] - found[0, :-1] @ centre[subset[:-1]])
+                np.append(found[0, :-1], offsets[0] - found[0, :-1] @ design.centre[subset])
             )
     return Swept(blank, np.array(last) if request.explain else None)
 
 
-def _fit(
-    columns: Floats,
-    signs: Floats,
-    weight: Floats,
-    l1: Floats,
-    l2: Floats,
-    steps: int,
-    found: Floats,
-) -> Any:
-    if l1.any() or len(columns) <= len(signs) + 16:
-        return fit_path(columns, signs, weight, l1, l2, steps, found)
-    # A ridge solution lies in the span of the rows, so fit in an orthonormal basis of that.
-    basis, reduced = qr(columns[:-1], mode="economic", check_finite=False)
-    inside = np.column_stack([found[:, :-1] @ basis, found[:, -1]])
-    reduced = np.ascontiguousarray(np.vstack([reduced, columns[-1]]))
-    done = fit_path(reduced, signs, weight, l1, l2, steps, inside)
-    found[:, :-1], found[:, -1] = inside[:, :-1] @ basis.T, inside[:, -1]
-    return done
+class _Design:
+    """The training rows, centred, in the layout of whichever solver suits a subset's shape."""
+
+    def __init__(self, X: Floats) -> None:
+        self._X, self.centre = X, X.mean(axis=0)
+
+    @cached_property
+    def _columns(self) -> Floats:
+        return np.subtract(self._X.T, self.centre[:, None], order="C")
+
+    def fit(self, subset: Any, loss: Loss, found: Floats) -> Bools:
+        rows, width, ridge = len(self._X), found.shape[1], not loss.l1.any()
+        if ridge and rows > max(_TALL, 2 * width):
+            rough, tried = np.ones((rows, width), dtype=np.float32), found.copy()
+            np.subtract(self._X[:, subset], self.centre[subset], out=rough[:, :-1])
+            with np.errstate(all="ignore"):  # what overflows does not settle
+                settled = fit_tall(rough, loss, tried)
+            found[settled] = tried[settled]
+            if settled.all():
+                return settled
+        columns = np.ones((width, rows))
+        columns[:-1] = self._columns[subset]
+        return (fit_wide if ridge and width > rows + 16 else fit_path)(columns, loss, found)

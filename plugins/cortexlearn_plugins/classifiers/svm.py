@@ -11,13 +11,13 @@ from annotated_types import Ge, Gt
 from cortexlearn import Bools, Floats, Subsets, Sweep, Swept
 from cortexlearn_plugins.classifiers.sweeping import grouped, selections, subset_sums
 from cortexlearn_plugins.kernels import svm_paths
-from cortexlearn_plugins.kernels.svm_primal import solve_primal, with_labels
 from cortexlearn_plugins.kernels.svm_problems import (
     MAX_GRAM_ROWS,
     class_pairs,
     gram_pays,
     pair_problems,
 )
+from cortexlearn_plugins.kernels.svm_tall import TallProblem
 from cortexlearn_plugins.weighting import ClassWeight, sklearn_weight
 
 _KINDS = {
@@ -115,14 +115,14 @@ def _fit_pairs(
             slopes = beta[0] @ X[:n, subsets[0]]
             weights = np.append(slopes, scores[0, 0, 0] - X[n, subsets[0]] @ slopes)
     if linear and np.isnan(scores[..., 0]).any():
-        weights = _fill_in_primal(X, subsets, signs, caps, follows, scores)
+        weights = _fill_in_tall(X, subsets, signs, caps, follows, scores)
     if weights is None or not request.explain:
         return scores, None
     weights[-1] -= centre[subsets[0]] @ weights[:-1]
     return scores, weights[None]
 
 
-def _fill_in_primal(
+def _fill_in_tall(
     X: Floats, subsets: Subsets, signs: Floats, caps: Floats, follows: Bools, scores: Floats
 ) -> Floats | None:
     """Answer what the dual has not. X has the held-out rows last. Gives the last fit's weights."""
@@ -137,9 +137,9 @@ def _fill_in_primal(
                 known[q] = known[q - 1]
                 alphas[q] = np.minimum(alphas[q - 1] * caps[q].max() / caps[q - 1].max(), caps[q])
             else:
-                signed = with_labels(X[:n, columns], signs[q])
+                problem = TallProblem(X[:n, columns], signs[q], caps[q] > 0)
             weights = known[q, places]
-            if solve_primal(signed, caps[q], weights, alphas[q]):
+            if problem.solve(caps[q], weights, alphas[q]):
                 scores[index, q] = X[n:, columns] @ weights[:-1] + weights[-1]
                 known[q, places], last, solved = weights, weights, q
     return last

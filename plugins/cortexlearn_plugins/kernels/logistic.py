@@ -6,27 +6,38 @@ converge fast with it, and each quadratic model is solved exactly, so the scale 
 not matter.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from cortexlearn import Bools, Floats, Ints
 from cortexlearn_plugins.kernels.cholesky import append, backward, forward, remove
 from cortexlearn_plugins.kernels.jit import allocating, compiled, span
+from cortexlearn_plugins.kernels.vectorised import copy, decay, log1p
 
 MAX_MEMBERS = 2500  # columns in a Hessian
-_TOLERANCE = 1e-12  # the fall that a step promises, as a share of the objective
+TOLERANCE = 1e-12  # the fall that a step promises, as a share of the objective
+
+
+class Loss(NamedTuple):
+    """`y` is ±1 and `weight` is for each row; `l1` and `l2` are for each fit."""
+
+    y: Floats
+    weight: Floats
+    l1: Floats
+    l2: Floats
+    max_steps: int
 
 
 @compiled
-def _objective(
-    f: Floats, y: Floats, weight: Floats, w: Floats, l1: float, l2: float, miss: Floats
-) -> float:
-    """Also leaves in `miss` each row's probability of the wrong class."""
-    total = 0.0
+def _objective(loss: Loss, fit: int, f: Floats, w: Floats, miss: Floats) -> float:
+    """At scores f. Also leaves in `miss` each row's probability of the wrong class."""
+    y, weight, l1, l2, total = loss.y, loss.weight, loss.l1[fit], loss.l2[fit], 0.0
     for i in span(0, len(f)):
         margin = y[i] * f[i]
-        odds = np.exp(-abs(margin))
+        odds = decay(margin)
         miss[i] = (odds if margin > 0 else 1.0) / (1 + odds)
-        total += weight[i] * (np.log1p(odds) + max(-margin, 0.0))
+        total += weight[i] * (log1p(odds) + max(-margin, 0.0))
     for j in span(0, len(w) - 1):
         total += l1 * abs(w[j]) + l2 / 2 * w[j] ** 2
     return total
@@ -134,92 +145,120 @@ def _solve_model(
 
 
 @allocating
-def fit_path(
+def _hold_members(
+    H: Floats, l1: float, l2: float, z: Floats, U: Floats, free: Ints, size: int
+) -> int:
+    """Add to the factor each member that is in use, and give the factor's new size."""
+    held, work = np.zeros(len(z), dtype=np.bool_), np.empty(len(z))
+    for place in range(size):
+        held[free[place]] = True
+    for member in range(len(z)):
+        if not held[member] and (l1 == 0 or z[member] != 0 or member == len(z) - 1):
+            size = _join(H, l2, U, free, size, member, work)
+    return size
+
+
+@allocating
+def _gradient(columns: Floats, loss: Loss, l2: float, w: Floats, miss: Floats) -> Floats:
+    """Of all but the L1 term."""
+    pull = np.empty(len(miss))
+    for i in span(0, len(miss)):
+        pull[i] = -loss.weight[i] * loss.y[i] * miss[i]
+    gradient: Floats = np.dot(columns, pull)
+    for j in span(0, len(w) - 1):
+        gradient[j] += l2 * w[j]
+    return gradient
+
+
+@compiled
+def _outsider_pulls(members: Ints, gradient: Floats, l1: float) -> bool:
+    """Whether a column that the Hessian lacks should come into use."""
+    place = 0
+    for j in range(len(gradient) - 1):
+        if place < len(members) and members[place] == j:
+            place += 1
+        elif abs(gradient[j]) > l1 * (1 + 1e-7):
+            return True
+    return False
+
+
+@allocating
+def _advance(
     columns: Floats,
-    y: Floats,
-    weight: Floats,
-    l1s: Floats,
-    l2s: Floats,
-    max_steps: int,
-    coefficients: Floats,
-) -> Bools:
+    loss: Loss,
+    fit: int,
+    w: Floats,
+    f: Floats,
+    miss: Floats,
+    step: Floats,
+    value: float,
+    fall: float,
+) -> tuple[float, float]:
+    """Halve a step until it helps, and take it. Gives that share, 0 if none, and the objective."""
+    change, trial_f, trial_w = np.zeros(len(f)), np.empty(len(f)), np.empty(len(w))
+    for j in span(0, len(w)):
+        if step[j] != 0:
+            move = step[j]
+            for i in span(0, len(f)):
+                change[i] += move * columns[j, i]
+    share = 1.0
+    while share > 1e-30:
+        for i in span(0, len(f)):
+            trial_f[i] = f[i] + share * change[i]
+        for j in span(0, len(w)):
+            trial_w[j] = w[j] + share * step[j]
+        reached = _objective(loss, fit, trial_f, trial_w, miss)
+        if reached <= value * (1 + 1e-13) - 1e-3 * share * fall:
+            copy(trial_f, f)
+            copy(trial_w, w)
+            return share, reached
+        share /= 2
+    return 0.0, _objective(loss, fit, f, w, miss)
+
+
+@allocating
+def fit_path(columns: Floats, loss: Loss, coefficients: Floats) -> Bools:
     """Move each row of `coefficients` to the optimum of its penalties. Says which got there."""
     width, n = columns.shape
-    converged = np.zeros(len(l1s), dtype=np.bool_)
-    miss, pull, trial_f, trial_w = np.empty(n), np.empty(n), np.empty(n), np.empty(width)
-    members, H, f = np.arange(0), np.empty((0, 0)), np.empty(n)
-    for fit in range(len(l1s)):
-        l1, l2, w = l1s[fit], l2s[fit], coefficients[fit]
+    converged = np.zeros(len(coefficients), dtype=np.bool_)
+    members, H, f, miss = np.arange(0), np.empty((0, 0)), np.empty(n), np.empty(n)
+    for fit in range(len(coefficients)):
+        l1, l2, w = loss.l1[fit], loss.l2[fit], coefficients[fit]
         # Start from the fit before if that is closer. Its Hessian then still serves.
-        before = _objective(f, y, weight, coefficients[fit - 1], l1, l2, miss) if fit else np.inf
-        own_f = np.dot(w, columns)
-        value = _objective(own_f, y, weight, w, l1, l2, pull)
+        before = _objective(loss, fit, f, coefficients[fit - 1], miss) if fit else np.inf
+        own_f, own_miss = np.dot(w, columns), np.empty(n)
+        value = _objective(loss, fit, own_f, w, own_miss)
         renew = not before <= value
         if renew:
-            f, miss, pull = own_f, pull, miss
+            f, miss = own_f, own_miss
         else:
             value = before
-            for j in range(width):
-                w[j] = coefficients[fit - 1, j]
+            copy(coefficients[fit - 1], w)
         size, last_fall, U, free = -1, np.inf, np.empty((0, 0)), np.arange(0)
-        for _ in range(max_steps):
-            for i in span(0, n):
-                pull[i] = -weight[i] * y[i] * miss[i]
-            gradient = np.dot(columns, pull)
-            place = 0
-            for j in range(width - 1):
-                gradient[j] += l2 * w[j]
-                inside = place < len(members) and members[place] == j
-                place += inside
-                renew |= not inside and abs(gradient[j]) > l1 * (1 + 1e-7)
+        for _ in range(loss.max_steps):
+            gradient = _gradient(columns, loss, l2, w, miss)
+            renew = renew or _outsider_pulls(members, gradient, l1)
             if renew:
                 members = _members(w, gradient, l1, n)
                 if len(members) > MAX_MEMBERS:
                     return converged
-                H, size = _hessian(columns, members, weight, miss), -1
+                H, size = _hessian(columns, members, loss.weight, miss), -1
             count = len(members)
-            slope, z = np.empty(count), np.empty(count)
             if size < 0:
                 size, U, free = 0, np.empty((count, count)), np.empty(count, dtype=np.int64)
-            held = np.zeros(count, dtype=np.bool_)
-            for place in range(size):
-                held[free[place]] = True
-            for place in range(count):
-                if not held[place] and (l1 == 0 or w[members[place]] != 0 or place == count - 1):
-                    size = _join(H, l2, U, free, size, place, slope)
+            slope, z = np.empty(count), np.empty(count)
             for place in range(count):
                 slope[place], z[place] = gradient[members[place]], w[members[place]]
+            size = _hold_members(H, l1, l2, z, U, free, size)
             size = _solve_model(H, l1, l2, slope, z, U, free, size)
-            step, change, fall = np.zeros(width), np.zeros(n), 0.0
+            step, fall = np.zeros(width), 0.0
             for place in range(count):
                 j = members[place]
-                move = z[place] - w[j]
-                if move != 0:
-                    step[j] = move
-                    fall -= gradient[j] * move + l1 * (abs(z[place]) - abs(w[j])) * (j < width - 1)
-                    for i in span(0, n):
-                        change[i] += move * columns[j, i]
-            share = 1.0
-            while True:
-                for i in span(0, n):
-                    trial_f[i] = f[i] + share * change[i]
-                for j in span(0, width):
-                    trial_w[j] = w[j] + share * step[j]
-                reached = _objective(trial_f, y, weight, trial_w, l1, l2, miss)
-                if reached <= value * (1 + 1e-13) - 1e-3 * share * fall or share < 1e-30:
-                    break
-                share /= 2
-            if share < 1e-30:
-                if renew:
-                    break
-                _objective(f, y, weight, w, l1, l2, miss)
-                renew = True
-                continue
-            f, trial_f, value = trial_f, f, reached
-            for j in span(0, width):
-                w[j] = trial_w[j]
-            if abs(fall) <= _TOLERANCE * value:
-                converged[fit] = True
+                step[j] = z[place] - w[j]
+                fall -= gradient[j] * step[j] + l1 * (abs(z[place]) - abs(w[j])) * (j < width - 1)
+            share, value = _advance(columns, loss, fit, w, f, miss, step, value, fall)
+            converged[fit] = share > 0 and abs(fall) <= TOLERANCE * value
+            if converged[fit] or (renew and share == 0):
                 break
             # A Hessian costs about `count / 16` steps, so the larger it is the longer it is kept.
             slow = 0.02 if count < 48 else 0.1

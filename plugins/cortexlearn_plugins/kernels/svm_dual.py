@@ -20,16 +20,17 @@ from cortexlearn_plugins.kernels.cholesky import (
     remove,
 )
 from cortexlearn_plugins.kernels.jit import allocating, compiled, signed, span, unsigned
+from cortexlearn_plugins.kernels.vectorised import argmax
 
 TOLERANCE = 1e-9
 WORST_TOLERANCE = 1e-5  # past this, rounding in K has hidden the answer
-_ROW_BITS = 2**20 - 1
 
 
 class Duals(NamedTuple):
     """Problems on one Gram matrix, each with what it keeps from one solve to the next."""
 
     y: Floats
+    target: Floats  # y, less the part in the scores of any rows that were left out
     cap: Floats
     beta: Floats
     residual: Floats  # then −Kβ on any held-out rows, which K has as further columns
@@ -47,6 +48,7 @@ def start(signs: Floats, caps: Floats, held_out: int) -> Duals:
     count, n = signs.shape
     return Duals(
         signs,
+        signs.copy(),
         caps,
         np.zeros((count, n)),
         np.zeros((count, n + held_out)),
@@ -99,7 +101,7 @@ def solve(K: Floats, duals: Duals, q: int) -> float:
     for _ in range(50 * n + 100):
         if stale:
             size, shift, stale, measure = 0, scale / 4, False, True
-            reset_residual(r, y)
+            reset_residual(r, duals.target[q])
             for i in range(n):
                 applied[i] = 0.0
                 if 0 < beta[i] * y[i] < cap[i]:
@@ -241,11 +243,8 @@ def _worst_row(
     for i in span(0, len(y)):
         pull, alpha = (r[i] - level) * y[i], abs(beta[i])
         wants[i] = abs(pull) * (((pull > 0) & (alpha < cap[i])) | ((pull < 0) & (alpha > 0)))
-    # Positive floats order as their bits do, and with the row in the low bits argmax vectorises.
-    bits, best = wants.view(np.int64), 0
-    for i in span(0, len(y)):
-        best = max(best, (bits[i] & ~_ROW_BITS) | signed(i))
-    return best & _ROW_BITS, wants[best & _ROW_BITS]
+    worst = argmax(wants, len(y))
+    return worst, wants[worst]
 
 
 @compiled

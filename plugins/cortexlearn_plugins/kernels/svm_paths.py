@@ -10,6 +10,7 @@ from cortexlearn import Bools, Floats, Ints
 from cortexlearn_plugins.kernels.jit import allocating, compiled, span
 from cortexlearn_plugins.kernels.svm_dual import add_column, follow_column, solve, start
 from cortexlearn_plugins.kernels.svm_smo import solve_smo
+from cortexlearn_plugins.kernels.vectorised import copy, decay, tanh
 
 LINEAR, RBF, POLY, SIGMOID = range(4)
 _FEW = 4  # columns; for more, a matrix product and a new factor beat one update each
@@ -32,17 +33,21 @@ def _grow(G: Floats, columns: Floats) -> None:
 def _kernel(
     G: Floats, norms: Floats, kind: int, gamma: float, coef0: float, degree: int, K: Floats
 ) -> None:
-    n = len(G)
-    for i in span(0, n):
-        for j in span(i, G.shape[1]):
-            if kind == RBF:
-                K[i, j] = np.exp(-gamma * max(norms[i] + norms[j] - 2 * G[i, j], 0.0))
-            elif kind == POLY:
-                K[i, j] = (gamma * G[i, j] + coef0) ** degree
-            else:
-                K[i, j] = np.tanh(gamma * G[i, j] + coef0)
-        for j in span(0, i):
-            K[i, j] = K[j, i]
+    width = G.shape[1]
+    for i in span(0, len(G)):
+        if kind == RBF:
+            norm = norms[i]
+            for j in span(0, width):
+                K[i, j] = decay(gamma * (norm + norms[j] - 2 * G[i, j]))
+        elif kind == SIGMOID:
+            for j in span(0, width):
+                K[i, j] = tanh(gamma * G[i, j] + coef0)
+        else:
+            for j in span(0, width):
+                K[i, j] = gamma * G[i, j] + coef0
+            for _ in range(degree - 1):
+                for j in span(0, width):
+                    K[i, j] *= gamma * G[i, j] + coef0
 
 
 @allocating
@@ -76,13 +81,13 @@ def sweep(
         done = shared[subset]
         _grow(base, added)
         if extra.shape[1]:
-            _copy(base.reshape(-1), G.reshape(-1))
+            copy(base.reshape(-1), G.reshape(-1))
             for index in extra[subset]:
                 add_column(G, columns[index], 1.0)
         if kind != LINEAR:
             for column in added:
                 _add_squares(base_norms, column)
-            _copy(base_norms, norms)
+            copy(base_norms, norms)
             for index in extra[subset]:
                 _add_squares(norms, columns[index])
             _kernel(G, norms, kind, gammas[subset], coef0, degree, K)
@@ -91,8 +96,8 @@ def sweep(
         for q in range(problems):
             out = scores[subset, q]
             if follows[q] and unbounded:  # no row is at its cap, so a larger C changes nothing
-                _copy(scores[subset, q - 1], out)
-                _copy(beta[q - 1], beta[q])
+                copy(scores[subset, q - 1], out)
+                copy(beta[q - 1], beta[q])
                 duals.shift[q] = 0.0
                 continue
             if follows[q] and subset == 0:
@@ -116,12 +121,6 @@ def sweep(
             for i in span(0, n):
                 unbounded &= abs(beta[q, i]) <= caps[q, i] * (1 - 1e-9)
     return scores, beta
-
-
-@compiled
-def _copy(source: Floats, target: Floats) -> None:
-    for i in span(0, len(source)):  # a slice assignment is slower, to compile and to run
-        target[i] = source[i]
 
 
 @compiled
@@ -168,6 +167,6 @@ def eliminate(columns: Floats, signs: Floats, caps: Floats, step: int, order: In
             add_column(G, columns[least], -1.0)
             for q in range(problems):
                 follow_column(duals, q, columns[least], -1.0)
-            _copy(columns[left], columns[least])
+            copy(columns[left], columns[least])
             order[least], order[left], squares[least] = order[left], order[least], squares[left]
     return left

@@ -1,13 +1,13 @@
-"""The linear SVM without a Gram matrix, for many rows or columns of very different size.
+"""The linear SVM on columns so unlike in size that a Gram matrix would round the answer away.
 
 An augmented Lagrangian with Newton steps. The hinge is rounded off within a band of the margin,
 and the band narrows as the multipliers settle, so the answer is that of the hinge itself. Only rows
-inside the band enter the Hessian, and only rows near it enter a step.
+inside the band enter the Hessian.
 """
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -15,11 +15,10 @@ from scipy.linalg import lapack
 from cortexlearn import Floats
 
 _TOLERANCE = 1e-7  # on the margins
-_FEW_ROWS = 500  # leaving out fewer saves nothing
 
 
 class _Rows(NamedTuple):
-    """Rows times their label, with the label last. A multiplier is `trial` clipped to its cap."""
+    """A row's multiplier is its `trial`, clipped to its cap."""
 
     signed: Floats
     cap: Floats
@@ -27,45 +26,22 @@ class _Rows(NamedTuple):
     trial: Floats
 
 
-def with_labels(X: Floats, y: Floats) -> Floats:
-    """The form in which `solve_primal` takes rows: their product with the weights is the margin."""
-    signed = np.empty((len(X), X.shape[1] + 1))
-    np.multiply(X, y[:, None], out=signed[:, :-1])
-    signed[:, -1] = y
-    return signed
-
-
 def solve_primal(signed: Floats, cap: Floats, weights: Floats, alpha: Floats) -> bool:
-    """Improve `weights` (intercept last) and the dual `alpha` in place; true once optimal."""
-    slack, pull = 1 - signed @ weights, alpha @ signed
-    band, moved = 1.0, np.inf
+    """Improve `weights` and the dual `alpha` in place; true once optimal.
+
+    `signed` holds the rows times their label, with the label last.
+    """
+    slack, band = 1 - signed @ weights, 1.0
     for _ in range(100):
         stiffness = cap / band
-        trial = alpha + stiffness * slack
-        # Rows further than this from the band are assumed to stay outside it.
-        reach = max(3 * band, min(moved, 1e9)) * stiffness
-        near: Any = np.flatnonzero((trial > -reach) & (trial < cap + reach) & (cap > 0))
-        assumed = np.clip(trial, 0, cap)
-        if len(near) and 2 * len(near) + _FEW_ROWS < len(cap):
-            pull = _changed(pull, assumed - alpha, signed)
-        else:
-            near, pull = slice(None), assumed @ signed
-        rows = _Rows(signed[near], cap[near], stiffness[near], trial[near].copy())
-        exact = _minimise(rows, weights, pull, band)
+        exact = _minimise(_Rows(signed, cap, stiffness, alpha + stiffness * slack), weights, band)
         if not np.isfinite(weights).all():
             return False
-        assumed[near] = np.clip(rows.trial, 0, rows.cap)
-        before, slack = slack, 1 - signed @ weights
-        reached, moved = np.clip(alpha + stiffness * slack, 0, cap), np.abs(slack - before).max()
-        strayed = reached != assumed
-        strayed[near] = False
-        if strayed.any():  # take the same band again, with more rows
-            pull, moved = _changed(pull, alpha - assumed, signed), 2 * moved
-            continue
-        change = (np.abs(reached - alpha)[cap > 0] / stiffness[cap > 0]).max()
-        alpha[:], pull = reached, _changed(pull, reached - assumed, signed)
+        slack = 1 - signed @ weights
+        reached = np.clip(alpha + stiffness * slack, 0, cap)
+        change, alpha[:] = (np.abs(reached - alpha) / stiffness).max(), reached
         if exact and change < _TOLERANCE:
-            weights[-1] += _intercept_change(signed[:, -1], cap, slack)
+            weights[-1] += best_intercept(signed[:, -1], cap, slack)
             return True
         free = alpha[(alpha > 0) & (alpha < cap)]
         # The band only has to be narrow beside the alphas, which are tiny on unscaled columns.
@@ -73,38 +49,25 @@ def solve_primal(signed: Floats, cap: Floats, weights: Floats, alpha: Floats) ->
     return False
 
 
-def _intercept_change(y: Floats, cap: Floats, slack: Floats) -> float:
-    """To the least hinge loss, a weighted quantile; or to its middle where the loss is flat."""
+def best_intercept(y: Floats, cap: Floats, slack: Floats) -> float:
+    """The move to the least hinge loss: a weighted quantile, or a flat stretch's middle."""
     kinks = y * slack
     order = np.argsort(kinks)
     levels = cap[y > 0].sum() * np.array([1 - 1e-10, 1 + 1e-10])
     return float(kinks[order[np.searchsorted(np.cumsum(cap[order]), levels)]].mean())
 
 
-def _changed(pull: Floats, change: Floats, signed: Floats) -> Floats:
-    rows = np.flatnonzero(change)
-    return pull + (change @ signed if 4 * len(rows) > len(change) else change[rows] @ signed[rows])
-
-
-def _minimise(rows: _Rows, weights: Floats, pull: Floats, enough: float) -> bool:
+def _minimise(rows: _Rows, weights: Floats, enough: float) -> bool:
     """Newton steps to the minimum, which gives true.
 
     While the band is crowded, a step that moves no margin by `enough` is close enough.
     """
     signed, cap, stiffness, trial = rows
-    active = np.clip(trial, 0, cap)
-    curvature, counted = np.empty(0), np.zeros(len(cap), dtype=bool)
     for _ in range(100):
-        gradient = np.append(weights[:-1], 0) - pull
-        inside = (trial > 0) & (trial < cap)
-        crowd, changed = inside.sum(), np.flatnonzero(inside != counted)
-        if crowd > _FEW_ROWS // 5 and 2 * len(changed) < crowd:
-            part = signed[changed]
-            curvature += part.T * np.where(inside, stiffness, -stiffness)[changed] @ part
-        else:
-            part = signed[inside] * np.sqrt(stiffness[inside, None])
-            curvature = part.T @ part
-        hessian, counted = curvature.copy(), inside
+        gradient = np.append(weights[:-1], 0) - np.clip(trial, 0, cap) @ signed
+        above, below = trial > 0, trial < cap
+        part = signed[above & below] * np.sqrt(stiffness[above & below, None])
+        hessian, crowd = part.T @ part, len(part)
         diagonal = np.einsum("ii->i", hessian)
         diagonal *= 1 + 1e-14
         diagonal[:-1] += 1
@@ -116,14 +79,10 @@ def _minimise(rows: _Rows, weights: Floats, pull: Floats, enough: float) -> bool
         gain = signed @ step
         if (largest := np.abs(gain).max()) < _TOLERANCE / 10:
             return True
-        fixed = (pull @ step) - active @ gain  # of the rows that are left out
-        length = _line_search(weights[:-1] @ step[:-1] - fixed, step[:-1] @ step[:-1], rows, gain)
+        length = _line_search(weights[:-1] @ step[:-1], step[:-1] @ step[:-1], rows, gain)
         weights += length * step
-        above = trial > 0, trial < cap
         trial -= length * stiffness * gain
-        before, active = active, np.clip(trial, 0, cap)
-        pull[:] = _changed(pull, active - before, signed)
-        if crowd and ((trial > 0) == above[0]).all() and ((trial < cap) == above[1]).all():
+        if crowd and ((trial > 0) == above).all() and ((trial < cap) == below).all():
             return True  # the loss is quadratic between here and there, so the step was exact
         if largest * max(length, 1) < enough and crowd > len(weights):
             return False

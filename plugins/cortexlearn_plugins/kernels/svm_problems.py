@@ -10,7 +10,7 @@ from cortexlearn import Floats, Ints
 from cortexlearn_plugins.weighting import row_weights
 
 MAX_GRAM_ROWS = 3000
-_FEW_ROWS = 700
+_FEW_ROWS, _FEW_ROWS_FOR_SMALL_STEPS = 700, 1800
 
 
 def class_pairs(n_classes: int) -> list[tuple[int, int]]:
@@ -30,4 +30,4 @@ def gram_pays(rows: int, columns: int, fits: int) -> bool:
     It starts slowly on many rows, but then follows small changes almost for nothing.
     """
     small_steps = fits >= max(16, columns / 4)
-    return rows <= max(columns, MAX_GRAM_ROWS if small_steps else _FEW_ROWS)
+    return rows <= max(columns, _FEW_ROWS_FOR_SMALL_STEPS if small_steps else _FEW_ROWS)

@@ -7,8 +7,9 @@ same path: from zero, with the pairs of Fan, Chen and Lin (2005), ties going to 
 import numpy as np
 
 from cortexlearn import Floats
-from cortexlearn_plugins.kernels.jit import compiled, span
+from cortexlearn_plugins.kernels.jit import compiled, inlined, span, unsigned
 from cortexlearn_plugins.kernels.svm_dual import Duals, intercept, reset_residual
+from cortexlearn_plugins.kernels.vectorised import argmax
 
 _TOLERANCE = 1e-7
 
@@ -17,34 +18,35 @@ _TOLERANCE = 1e-7
 def solve_smo(K: Floats, duals: Duals, q: int) -> float:
     """Fill in β and give the intercept, or NaN if no optimum was reached."""
     y, cap, beta, r = duals.y[q], duals.cap[q], duals.beta[q], duals.residual[q]
-    n = len(y)
+    floor, ceiling, own, merit = duals.work[0], duals.work[1], duals.work[2], duals.work[3]
+    n, lowest = len(y), 0.0
     reset_residual(r, y)
     for row in range(n):
-        beta[row] = 0.0
+        beta[row], own[row] = 0.0, K[row, row]
+        floor[row], ceiling[row] = min(cap[row] * y[row], 0.0), max(cap[row] * y[row], 0.0)
     for _ in range(200 * n):
-        i, j, lowest, best = -1, -1, np.inf, 0.0
-        for row in range(n):  # libsvm has the first class as its positive, so it starts by lowering
-            if beta[row] > min(cap[row] * y[row], 0.0) and r[row] <= lowest:
-                i, lowest = row, r[row]
-        highest = lowest
-        for row in range(n):
-            if beta[row] < max(cap[row] * y[row], 0.0) and r[row] > lowest:
-                highest = max(highest, r[row])
-                gain = (r[row] - lowest) ** 2 / _curvature(K, i, row)
-                if gain >= best:
-                    j, best = row, gain
-        if highest - lowest < _TOLERANCE:
+        for row in span(0, n):  # libsvm's positive class is the first, so it starts by lowering
+            below = lowest - r[row]
+            merit[row] = below if beta[row] > floor[row] else -np.inf
+        i = unsigned(argmax(merit, n))
+        lowest, own_i, violators = r[i], own[i], 0
+        for row in span(0, n):
+            gap = max(r[row] - lowest, 0.0) * (beta[row] < ceiling[row])
+            merit[row] = gap * gap / _curvature(own_i, own[row], K[i, row])
+            violators += gap >= _TOLERANCE
+        if not violators:
             return intercept(r, y, cap, beta)
-        floor, ceiling = min(cap[i] * y[i], 0.0), max(cap[j] * y[j], 0.0)
-        step = min((r[j] - lowest) / _curvature(K, i, j), beta[i] - floor, ceiling - beta[j])
-        beta[i] = floor if step == beta[i] - floor else beta[i] - step
-        beta[j] = ceiling if step == ceiling - beta[j] else beta[j] + step
+        j = unsigned(argmax(merit, n))
+        down, up = beta[i] - floor[i], ceiling[j] - beta[j]
+        step = min((r[j] - lowest) / _curvature(own_i, own[j], K[i, j]), down, up)
+        beta[i] = floor[i] if step == down else beta[i] - step
+        beta[j] = ceiling[j] if step == up else beta[j] + step
         for row in span(0, len(r)):
             r[row] += step * (K[i, row] - K[j, row])
     return np.nan
 
 
-@compiled
-def _curvature(K: Floats, i: int, j: int) -> float:
-    curvature: float = K[i, i] + K[j, j] - 2 * K[i, j]
+@inlined
+def _curvature(first: float, second: float, between: float) -> float:
+    curvature = first + second - 2 * between
     return curvature if curvature > 0 else 1e-12

@@ -9,8 +9,8 @@ from annotated_types import Ge, Gt, Interval
 
 from cortexlearn import Floats, Ints
 from cortexlearn_plugins.kernels.svm_paths import eliminate
-from cortexlearn_plugins.kernels.svm_primal import solve_primal, with_labels
 from cortexlearn_plugins.kernels.svm_problems import gram_pays, pair_problems
+from cortexlearn_plugins.kernels.svm_tall import TallProblem
 from cortexlearn_plugins.weighting import ClassWeight
 
 
@@ -33,21 +33,21 @@ def svm_rfe(
     order, step = np.arange(left), int(step if step >= 1 else max(1, step * left))
     if gram_pays(len(X), left, left // step):
         left = eliminate(centred.T.copy(), signs, C * caps, step, order)
-    _eliminate_in_primal(centred, signs, C * caps, step, order[:left])
+    _eliminate_tall(centred, signs, C * caps, step, order[:left])
     scores = np.empty(len(order))
     scores[order] = np.arange(len(order), 0, -1)
     return scores
 
 
-def _eliminate_in_primal(X: Floats, signs: Floats, caps: Floats, step: int, order: Ints) -> None:
+def _eliminate_tall(X: Floats, signs: Floats, caps: Floats, step: int, order: Ints) -> None:
     left = len(order)
     weights, alphas = np.zeros((len(signs), X.shape[1] + 1)), np.zeros_like(caps)
     while left > 1:
         columns = np.sort(order[:left])
         part, places = X.take(columns, axis=1), np.append(columns, -1)
         for pair in range(len(signs)):
-            found = weights[pair, places]
-            if not solve_primal(with_labels(part, signs[pair]), caps[pair], found, alphas[pair]):
+            problem, found = TallProblem(part, signs[pair], caps[pair] > 0), weights[pair, places]
+            if not problem.solve(caps[pair], found, alphas[pair]):
                 raise ArithmeticError("the SVM did not converge; scale the features or lower C")
             weights[pair, places] = found
         weakest_first = np.argsort((weights[:, columns] ** 2).sum(axis=0), kind="stable")

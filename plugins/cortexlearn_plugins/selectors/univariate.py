@@ -30,11 +30,9 @@ def ttest(
     """
     counts = np.bincount(y)[:, None]
     classes = len(counts)
-    members = (y == np.arange(classes)[:, None]).astype(np.float64)
-    shifted = X - X[0].astype(np.float64)  # so that a constant column is exactly zero
-    means = members @ shifted / counts
-    shifted -= means[y]
-    squares = members @ np.square(shifted, out=shifted)
+    means, squares = np.array([_moments(X[y == label], X[0]) for label in range(classes)]).swapaxes(
+        0, 1
+    )
     if equal_var:
         freedom = np.full(X.shape[1], max(1.0, len(y) - classes))
         precision, correction = counts / np.maximum(squares.sum(0) / freedom, 1e-100), 1.0
@@ -55,3 +53,13 @@ def ttest(
         ruled_out[scores.argmax()] = False
         scores[ruled_out] = -np.inf
     return scores
+
+
+def _moments(rows: Floats, origin: Floats) -> tuple[Floats, Floats]:
+    """A class's mean, less `origin`, and its sum of squares. Both are exact for a constant."""
+    rows = rows.astype(np.float64, copy=False)
+    first = rows[0].copy()
+    rows -= first
+    mean = rows.sum(axis=0) / len(rows)
+    squares = np.einsum("ij,ij->j", rows, rows) - len(rows) * mean**2
+    return first - origin + mean, squares

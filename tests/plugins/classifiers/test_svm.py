@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC
 
 from cortexlearn import Subsets
-from cortexlearn_plugins.kernels import svm_dual, svm_paths
-from cortexlearn_plugins.kernels.svm_primal import solve_primal, with_labels
+from cortexlearn_plugins.kernels import svm_dual, svm_paths, svm_tall
+from cortexlearn_plugins.kernels.svm_primal import solve_primal
 from cortexlearn_plugins.kernels.svm_problems import pair_problems
 from problems import QUIRKS, forms, make_problem, problems, sklearn_scores, some_subsets, swept
 
@@ -16,6 +16,10 @@ COSTS = [10.0, 0.01, 1.0]
 
 def reference(weighting, **params):
     return SVC(tol=1e-9, class_weight=None if weighting == "none" else weighting, **params)
+
+
+def with_labels(X, signs):
+    return np.column_stack([X, np.ones(len(X))]) * signs[:, None]
 
 
 def hinge_objective(X, y, caps, weights):
@@ -89,8 +93,10 @@ def test_linear_fit_has_no_duality_gap_at_any_scale(problem, C, weighting):
         assert objective == pytest.approx(lower_bound, rel=1e-4, abs=1e-5 * C)
 
 
-def test_many_rows_take_the_primal_and_give_the_same_answer():
-    problem = make_problem(0, rows=900, columns=10)
+@pytest.mark.parametrize("classes", [2, 3])
+def test_many_rows_need_no_gram_matrix_for_the_same_answer(classes, monkeypatch):
+    monkeypatch.setattr(svm_paths, "sweep", None)
+    problem = make_problem(0, rows=900, columns=10, classes=classes)
     subsets = Subsets.prefixes([2, 10])
     settings = [{"kernel": "linear", "C": C} for C in (0.01, 1.0)]
     scores = swept("svm", problem, subsets, settings).scores
@@ -128,7 +134,7 @@ def test_the_dual_alone_answers_every_prefix_of_a_scaled_table(problem, weightin
 def test_the_primal_converges_on_unscaled_columns_from_a_smaller_cost():
     for seed in range(150):
         rows, columns = np.random.default_rng(seed).integers([12, 1], [120, 30])
-        X, y, _ = make_problem(seed, rows, columns, 2 + (seed % 3 == 0), "unscaled")
+        X, y, _ = make_problem(seed, rows, columns, quirk="unscaled")
         signs, caps = pair_problems(y, "balanced" if seed % 2 else "none")
         signed = with_labels(X - X.mean(axis=0), signs[0])
         weights, alpha = np.zeros(columns + 1), np.zeros(rows)
@@ -136,10 +142,35 @@ def test_the_primal_converges_on_unscaled_columns_from_a_smaller_cost():
         assert solve_primal(signed, 100 * caps[0], weights, 100 * alpha)
 
 
-def test_the_primal_on_rows_near_the_margin_equals_the_dual():
-    X, y, _ = make_problem(0, rows=1500, columns=30)
+def test_rows_near_the_margin_give_the_whole_duals_answer(monkeypatch):
+    monkeypatch.setattr(svm_tall, "solve_primal", None)
+    X, y, _ = make_problem(0, rows=2000, columns=30)
     signs, caps = pair_problems(y, "balanced")
     duals, weights = svm_dual.start(signs, caps, 0), np.zeros(31)
     bias = svm_dual.solve(X @ X.T, duals, 0)
-    assert solve_primal(with_labels(X, signs[0]), caps[0], weights, np.zeros(1500))
-    np.testing.assert_allclose(weights, [*(duals.beta[0] @ X), bias], atol=1e-5)
+    assert svm_tall.TallProblem(X, signs[0], caps[0] > 0).solve(caps[0], weights, np.zeros(2000))
+    np.testing.assert_allclose(weights, [*(duals.beta[0] @ X), bias], atol=1e-7)
+
+
+@given(
+    st.integers(0, 10_000),
+    st.sampled_from([1, 3, 25]),
+    st.sampled_from(QUIRKS),
+    st.booleans(),
+    weightings,
+)
+def test_tall_fits_have_no_duality_gap(seed, columns, quirk, noise, weighting):
+    X, y, _ = make_problem(seed, 1500, columns, quirk=quirk)
+    # Unweighted noise is best answered by the larger class alone, with all of it on the margin.
+    y = (np.random.default_rng(seed).random(1500) < 0.3).astype(int) if noise else y
+    X, ((signs,), (caps,)) = X - X.mean(axis=0), pair_problems(y, weighting)
+    problem = svm_tall.TallProblem(X, signs, caps > 0)
+    weights, alpha = np.zeros(columns + 1), np.zeros(1500)
+    for C in (1e-3, 1.0, 100.0):
+        assert problem.solve(C * caps, weights, alpha)
+        assert abs(alpha @ signs) < 1e-5 * alpha.sum()
+        assert (alpha >= 0).all() and (alpha <= C * caps).all()
+        size = (alpha @ np.abs(X)).max()
+        np.testing.assert_allclose(weights[:-1], alpha * signs @ X, atol=1e-5 * size)
+        lower_bound = alpha.sum() - weights[:-1] @ weights[:-1] / 2
+        assert hinge_objective(X, y, C * caps, weights) == pytest.approx(lower_bound, rel=1e-5)

@@ -90,6 +90,33 @@ def test_ridge_logistic(problem, form, weighting):
     assert compare("lr", problem, form, settings, estimator, 1e-4).all()
 
 
+@pytest.mark.filterwarnings("ignore:.*[Ll]ine [Ss]earch")
+@pytest.mark.parametrize("quirk", QUIRKS)
+@pytest.mark.parametrize("form", ["prefixes", "forward"])
+def test_ridge_logistic_on_many_rows_needs_no_hessian_for_each_fit(quirk, form, monkeypatch):
+    monkeypatch.setattr("cortexlearn_plugins.classifiers.logistic.fit_path", None)
+    problem = make_problem(0, rows=1200, columns=30, classes=2 + (quirk == "plain"), quirk=quirk)
+
+    def estimator(setting):
+        common = {"solver": "newton-cholesky", "tol": 1e-12, "class_weight": "balanced"}
+        return OneVsRestClassifier(LogisticRegression(**setting, **common))
+
+    assert compare("lr", problem, form, [{"C": 10.0}, {"C": 0.001}], estimator, 1e-5).all()
+
+
+@pytest.mark.filterwarnings("ignore:.*[Ll]ine [Ss]earch")
+def test_ridge_logistic_on_many_rows_is_exact_where_single_precision_is_not():
+    X, y, X_test = make_problem(0, rows=1200, columns=4)
+    for rows in (X, X_test):  # what tells the classes apart is in the sixth digit of two columns
+        rows[:, 2] *= 1e6
+        rows[:, :2] += rows[:, 2:3]
+    reference = LogisticRegression(solver="newton-cholesky", tol=1e-12, class_weight="balanced")
+    turn = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)[2].T  # leaves a ridge unchanged
+    expected = reference.fit(X @ turn, y).decision_function(X_test @ turn)
+    found = swept("lr", (X, y, X_test), Subsets.prefixes([4]), [{}]).scores[0, 0]
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
 @pytest.mark.parametrize("share", [1.0, 0.5])
 def test_sparse_logistic(share):
     settings = [{"penalty": "elasticnet", "l1_ratio": share, "C": C} for C in (0.3, 3.0)]

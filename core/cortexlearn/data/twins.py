@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
+
 import numpy as np
 
 from cortexlearn.arrays import Array, Bools, Floats, Ints
@@ -10,6 +13,7 @@ Pair = tuple[int, int]
 
 _EXACT_SEARCH_ROWS = 2000
 _SKETCH_COLUMNS = 48
+_ALL_PAIRS_ROWS, _DIRECTIONS_SEARCHED = 10_000, 16
 _BLOCK_CELLS = 2**22
 _STRANGERS = 64
 _SAME_PERSON = 0.55
@@ -40,21 +44,46 @@ def find_twins(values: Floats, scores: Array) -> tuple[list[Pair], list[Pair]]:
 
 
 def _nearest(scores: Array) -> Ints:
-    """Each row's nearest other row, block by block; in a large cohort, by a random projection."""
-    rows, columns = scores.shape
+    """Each row's nearest other row; in a large cohort, by a random projection."""
+    (rows, columns), random = scores.shape, np.random.default_rng(0)
     if rows > _EXACT_SEARCH_ROWS and columns > _SKETCH_COLUMNS:
-        shape = (columns, _SKETCH_COLUMNS)
-        scores = scores @ np.random.default_rng(0).standard_normal(shape, np.float32)
+        scores = scores @ random.standard_normal((columns, _SKETCH_COLUMNS), np.float32)
     # With this extra column, one product gives x·y − |y|²/2, which is largest for the nearest y.
     left = np.column_stack([scores, np.ones(rows, np.float32)])
     right = np.column_stack([scores, -0.5 * np.einsum("ij,ij->i", scores, scores)])
-    nearest = np.empty(rows, np.int64)
-    step = max(_BLOCK_CELLS // rows, 1)
-    for start in range(0, rows, step):
-        closeness = _products(left[start : start + step], right)
-        np.fill_diagonal(closeness[:, start:], -np.inf)
-        nearest[start : start + step] = closeness.argmax(axis=1)
+    nearest, best = np.roll(np.arange(rows), 1), np.full(rows, -np.inf)
+    for seekers, members in _neighbourhoods(scores, random):
+        candidates = right[members]
+        for block in np.array_split(seekers, len(seekers) * len(members) // _BLOCK_CELLS + 1):
+            closeness = _products(left[block], candidates)
+            own = np.searchsorted(members, block).clip(max=len(members) - 1)
+            closeness[np.flatnonzero(members[own] == block), own[members[own] == block]] = -np.inf
+            closest = closeness.argmax(axis=1)
+            found = closeness[np.arange(len(block)), closest]
+            better = found > best[block]
+            nearest[block[better]], best[block[better]] = members[closest[better]], found[better]
     return nearest
+
+
+def _neighbourhoods(scores: Array, random: np.random.Generator) -> Iterator[tuple[Ints, Ints]]:
+    """Rows, and the rows among which they look. Comparing all pairs of a biobank takes minutes.
+
+    There each row belongs to the direction that it is closest to, and looks in its closest few.
+    """
+    everyone = np.arange(len(scores))
+    if len(scores) <= _ALL_PAIRS_ROWS:
+        yield everyone, everyone
+        return
+    directions = scores[random.choice(len(scores), math.isqrt(len(scores)), replace=False)]
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-30
+    blocks = np.array_split(scores, len(scores) * len(directions) // _BLOCK_CELLS + 1)
+    closest = np.vstack(
+        [np.argsort(-block @ directions.T)[:, :_DIRECTIONS_SEARCHED].copy() for block in blocks]
+    )
+    seekers = np.argsort(closest.ravel(), kind="stable") // _DIRECTIONS_SEARCHED
+    for direction, rows in enumerate(np.split(seekers, np.cumsum(np.bincount(closest.ravel())))):
+        if len(members := rows[closest[rows, 0] == direction]):
+            yield rows, members
 
 
 def _products(left: Array, right: Array) -> Array:

@@ -62,10 +62,15 @@ def test_only_a_stated_person_excuses_a_copy(frame):
         check(doubled)
 
 
-def test_a_copy_is_found_in_a_cohort_too_large_to_compare_in_full():
-    table = plain_table(np.random.default_rng(0).normal(size=(2500, 60)).round(3))
+@pytest.mark.parametrize("rows", [2500, 12_000])
+def test_copies_and_repeats_are_found_in_a_cohort_too_large_to_compare_in_full(rows):
+    random = np.random.default_rng(0)
+    table = plain_table(random.normal(size=(rows, 60)).round(3))
     with pytest.raises(InputError, match="in 1 pair: s1234 = s1234b"):
         check(pd.concat([table, copied(table, [1234]).round(1)]))
+    again = copied(table, slice(50))
+    again.iloc[:, :60] += random.normal(0, 0.3, (50, 60))
+    assert "50 pairs" in finding(check(pd.concat([table, again])), "repeats")
 
 
 def test_a_repeat_scan_is_reported(frame):

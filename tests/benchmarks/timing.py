@@ -24,7 +24,7 @@ def timed(function, rounds=1):
 
 
 def timed_command(*words, **environment):
-    """Seconds, and the peak megabytes of the command's processes together."""
+    """Seconds, and the peak megabytes of the command's processes. Shared pages count once."""
     import psutil
 
     start, peak = time.perf_counter(), 0
@@ -32,12 +32,12 @@ def timed_command(*words, **environment):
     process = psutil.Popen([*map(str, words)], env=os.environ | environment, **quiet)
     while True:
         try:
-            status = process.wait(timeout=0.25)
+            status = process.wait(timeout=0.5)
             break
         except psutil.TimeoutExpired:
             try:
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
+                peak = max(peak, sum(member.memory_full_info().pss for member in family))
             except psutil.NoSuchProcess:
                 continue
     if status:

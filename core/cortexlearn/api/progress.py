@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from cortexlearn.engine.running import Progress
 
@@ -22,9 +23,11 @@ def showing_progress(show: bool) -> Iterator[Progress]:
         from rich.console import Console
 
         columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
-        with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        # Left to refresh itself it would start a thread, and workers could then not be forked.
+        options: dict[str, Any] = {"transient": True, "auto_refresh": False}
+        with progress.Progress(*columns, console=Console(stderr=True), **options) as bar:
             task = bar.add_task("Fitting", total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
+            yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
     else:
         yield _Lines()
 

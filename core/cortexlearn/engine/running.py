@@ -9,8 +9,9 @@ from typing import Any
 from cortexlearn.engine.collecting import Load
 from cortexlearn.engine.fingerprints import Keys
 from cortexlearn.engine.ledger import Ledger
+from cortexlearn.engine.local import run_locally
 from cortexlearn.engine.tasks import list_tasks
-from cortexlearn.engine.workers import Work, run_locally
+from cortexlearn.engine.workers import Work
 from cortexlearn.study.plan import Plan
 
 Progress = Callable[[int, int], None]

@@ -42,6 +42,11 @@ class Task(NamedTuple):
             return plan.baseline
         return plan.feature_sets[self.feature_set]
 
+    def folds(self, plan: Plan) -> int:
+        """About how many outer folds' work it is."""
+        whole = self.kind in (Kind.PERMUTATION, Kind.LEARNING)
+        return len(plan.contrasts[self.contrast].splits) if whole else 1
+
 
 def list_tasks(plan: Plan, final_models: bool) -> Iterator[Task]:
     """All of a study's tasks. The long ones come first, so that workers finish together."""

@@ -21,8 +21,9 @@ def resolve(target: Target) -> Callable[..., Any]:
 class Component:
     """What the four kinds share. The target's keyword parameters are the component's options.
 
-    `thread_safe` promises that the target uses no global state, such as `np.random.seed`. Short
-    studies made only of such components run on threads and skip the start of worker processes.
+    `thread_safe` promises that the target uses no global state, such as `np.random.seed`, and
+    starts no threads. Studies made only of such components run on threads or in forks, and so skip
+    the start of new interpreters.
     `cost` is the rough time in seconds of one call or fit on 100 rows and 100 columns, for the
     estimate of `cortex check`. `example` holds the options that the conformance checks run it
     with, and is needed where an option has no default.

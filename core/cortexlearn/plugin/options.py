@@ -57,13 +57,17 @@ def load_target(component: Component) -> Callable[..., Any]:
 
 def options_of(component: Component) -> dict[str, Option]:
     """The options that a component takes, in the order of its signature."""
-    target = load_target(component)
+    return dict(_options(load_target(component), component.kind))
+
+
+@lru_cache(maxsize=256)
+def _options(target: Callable[..., Any], kind: str) -> Mapping[str, Option]:
     try:
         annotated = target.__init__ if inspect.isclass(target) else target
         hints = typing.get_type_hints(annotated, include_extras=True)
     except (NameError, TypeError):  # annotations that exist only for type checkers
         hints = {}
-    own = list(parameters(target).values())[_DATA_PARAMETERS.get(component.kind, 0) :]
+    own = list(parameters(target).values())[_DATA_PARAMETERS.get(kind, 0) :]
     return {
         parameter.name: Option(parameter.name, parameter.default, hints.get(parameter.name, Any))
         for parameter in own

@@ -3,12 +3,15 @@
 import os
 import signal
 import subprocess
+import sys
+import threading
 import time
 from pathlib import Path
 
 import pytest
 
 from cortexlearn import InputError, load_results, run_study
+from cortexlearn.engine import local
 from cortexlearn.engine.workers import count_jobs
 from studies import assert_same_results, command, cortex, make_study, make_table, run, write_study
 
@@ -26,7 +29,7 @@ def logged(X, y):
 
 @hookimpl
 def cortex_selectors():
-    return [Selector("logged", logged)]
+    return [Selector("logged", logged, thread_safe={safe}, cost=1)]
 """
 STUDY = make_study({"outer": {"folds": 3, "repeats": 4}}, selectors={"logged": {}})
 RANKINGS = 13 * 4  # twelve folds and the final model, each with three inner splits
@@ -40,8 +43,8 @@ class Bench:
         self.words = ["run", self.study, "--out", self.out, "--plugin", self.plugin, "--no-report"]
         self.write_plugin()
 
-    def write_plugin(self, sign=""):
-        self.plugin.write_text(PLUGIN.format(log=str(self.folder / "log"), sign=sign))
+    def write_plugin(self, sign="", safe=False):
+        self.plugin.write_text(PLUGIN.format(log=str(self.folder / "log"), sign=sign, safe=safe))
 
     def calls(self):
         log = self.folder / "log"
@@ -85,9 +88,15 @@ def alive(pid):
 
 @posix
 @pytest.mark.parametrize("fault", ["ctrl-c", "kill", "dead worker"])
-def test_a_stopped_run_resumes_to_the_same_results(bench, fault):
+@pytest.mark.parametrize("forked", [False, True][: 1 + (sys.platform == "linux")])
+def test_a_stopped_run_resumes_to_the_same_results(bench, fault, forked):
+    import psutil
+
+    bench.write_plugin(safe=forked)
     process = bench.start("--jobs", 2)
     workers = set(bench.calls())
+    assert process.pid not in workers
+    assert all((psutil.Process(pid).cmdline() == process.args) == forked for pid in workers)
     if fault == "dead worker":
         os.kill(bench.calls()[-1], signal.SIGKILL)
     else:
@@ -103,6 +112,34 @@ def test_a_stopped_run_resumes_to_the_same_results(bench, fault):
     resumed = bench.run()
     assert len(bench.calls()) <= RANKINGS + 2 * 4  # each worker's task at the time, at most
     assert_same_results(resumed, bench.run(bench.folder / "unbroken"))
+
+
+@pytest.mark.parametrize("leaves_threads", [False, True])
+def test_a_process_with_other_threads_is_never_forked(bench, monkeypatch, leaves_threads):
+    bench.write_plugin(safe=True)
+    expected, done = bench.run(bench.folder / "alone"), threading.Event()
+    monkeypatch.setattr(local, "_forked", None)
+    monkeypatch.setattr(local, "_WORTH_SPAWNING", 0 if leaves_threads else 1e9)
+    monkeypatch.setattr(local, "_BUSY", 2)
+    monkeypatch.setattr(local, "_SETTLING", 0 if leaves_threads else 1)
+    threading.Thread(target=done.wait).start()
+    try:
+        assert_same_results(bench.run(jobs=2), expected)
+    finally:
+        done.set()
+    assert (set(bench.calls()) != {os.getpid()}) == leaves_threads
+
+
+@posix
+def test_a_study_runs_inside_a_worker_of_the_users_own_pool():
+    script = (
+        "import multiprocessing, studies as s\n"
+        "study = s.make_study({'permutations': 50})\n"
+        "def count(seed): return len(s.run(s.make_table(seed), study, jobs=2).predictions)\n"
+        "with multiprocessing.get_context('fork').Pool(1) as pool: print(pool.map(count, [0]))"
+    )
+    tests = Path(__file__).parents[2]
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tests).strip() == b"[48]"
 
 
 @posix
@@ -249,7 +286,7 @@ def test_blas_has_one_thread_in_every_worker(jobs, monkeypatch):
 def scheduler(tmp_path):
     """A scheduler and two worker processes on loopback, with their status pages there too."""
     distributed = pytest.importorskip("distributed")
-    local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    where = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
     pages = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(
         n_workers=2,
@@ -257,7 +294,7 @@ def scheduler(tmp_path):
         scheduler_kwargs=pages,
         worker_dashboard_address="127.0.0.1:0",
         silence_logs=50,
-        **local,
+        **where,
     ) as cluster:
         yield cluster
 

@@ -1,4 +1,7 @@
-"""What earlier releases stored still opens. tests/stored holds a simulated study in each format."""
+"""What earlier releases stored still opens. tests/stored holds a simulated study in each format.
+
+format-2 differs from format-1 in the model alone.
+"""
 
 from pathlib import Path
 

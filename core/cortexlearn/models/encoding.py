@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import base64
 from typing import Any
 
 import numpy as np
 
 from cortexlearn.data.feature import Feature
+
+_MOST_SPELT_OUT = 1000  # numbers in an array; digits for a cohort's rows would take gigabytes
 
 
 class NotPlain(Exception):
@@ -27,6 +30,9 @@ def encode(value: Any) -> Any:
         return {"dict": {key: encode(item) for key, item in value.items()}}
     if type(value) is Feature:
         return {"feature": vars(value)}
+    if type(value) is np.ndarray and value.dtype == float and value.size > _MOST_SPELT_OUT:
+        packed = base64.b64encode(np.ascontiguousarray(value, "<f8").data).decode()
+        return {"doubles": packed, "shape": list(value.shape)}
     if type(value) is np.ndarray and value.dtype.kind in "biufUO":
         flat = value.ravel().tolist()
         items = encode(flat) if value.dtype == object else flat
@@ -46,6 +52,8 @@ def decode(stored: Any) -> Any:
             return {key: decode(item) for key, item in items.items()}
         case {"feature": fields}:
             return Feature(**fields)
+        case {"doubles": packed, "shape": shape}:
+            return np.frombuffer(base64.b64decode(packed), "<f8").reshape(shape).astype(float)
         case {"array": items, "dtype": dtype, "shape": shape}:
             values = decode(items) if dtype == "|O" else items
             return np.array(values, dtype=dtype).reshape(shape)

@@ -18,7 +18,7 @@ from cortexlearn.models.familiarity import Familiarity
 from cortexlearn.study.methods import Method
 from cortexlearn.study.plan import Plan
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MODELS = "models"
 
 

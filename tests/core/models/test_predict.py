@@ -94,18 +94,27 @@ def test_a_linear_model_equals_scikit_learns_and_holds_no_subjects(tmp_path):
     )
     (path,) = (tmp_path / "models").iterdir()
     model = json.loads(path.read_text())
-    assert model["format_version"] == 1 and "refit" not in path.read_text()
+    assert model["format_version"] == 2 and "refit" not in path.read_text()
     scaler = StandardScaler().fit(X := table.filter(like="f0").to_numpy())
     svc = SVC(kernel="linear", tol=1e-9).fit(scaler.transform(X), table["group"])
     np.testing.assert_allclose(model["weights"][0], [*svc.coef_[0], *svc.intercept_], atol=1e-4)
     expected = svc.predict(scaler.transform(new.filter(like="f0").to_numpy()))
     assert predict(tmp_path, new).subjects["predicted"].tolist() == expected.tolist()
-    path.write_text(json.dumps(model | {"format_version": 2}))
+    path.write_text(json.dumps(model | {"format_version": 3}))
     with pytest.raises(InputError, match="Upgrade cortexlearn"):
         predict(tmp_path, new)
     path.write_text(json.dumps({"format_version": 1}))
     with pytest.raises(InputError, match="damaged"):
         predict(tmp_path, new)
+
+
+@pytest.mark.parametrize("rows", [2, 200])
+def test_arrays_come_back_exactly(rows):
+    values = np.random.default_rng(0).normal(size=(30, rows)).T
+    values[0, :2] = np.nan, np.inf
+    text = json.dumps(encode({"X": values}))
+    np.testing.assert_array_equal(decode(json.loads(text))["X"], values, strict=True)
+    assert rows == 2 or len(text) < 11 * values.size
 
 
 def test_covariates_are_needed_by_name_and_matched_in_spelling(tmp_path):

@@ -52,9 +52,14 @@ def nested(training: Training, selector: Selecting, classifier: Classifying) -> 
     )
     details: Outcome
     if len(training.test):
+        if len(choice.sizes) == 1 and not choice.path:  # the one point is the model itself
+            predicted = choice.fit.predicted[len(view.y) :]
+            curve = {"sizes": choice.sizes.tolist(), "predicted": [predicted.tolist()]}
+        else:
+            curve = _curve(choice, view.take(ranking.pool), classifier, tally)
         details = {
             "probability": calibration.probabilities(choice.fit.scores[len(view.y) :]).tolist(),
-            "curve": _curve(choice, view.take(ranking.pool), classifier, tally),
+            "curve": curve,
             "selection": _selection(choice, view, ranking, selector.component.ranks),
         }
     else:

@@ -95,7 +95,7 @@ class _Design:
 
     @cached_property
     def _columns(self) -> Floats:
-        return np.subtract(self._X.T, self.centre[:, None], order="C")
+        return np.asarray(np.subtract(self._X.T, self.centre[:, None], order="C"))
 
     def fit(self, subset: Any, loss: Loss, found: Floats) -> Bools:
         rows, width, ridge = len(self._X), found.shape[1], not loss.l1.any()

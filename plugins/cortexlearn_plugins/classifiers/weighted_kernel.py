@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from annotated_types import Gt, Interval
-from scipy.linalg import cho_factor, cho_solve
 
 from cortexlearn import Feature, Floats, Ints, Sweep, Swept
-from cortexlearn_plugins.classifiers.sweeping import as_scores, selections
+from cortexlearn_plugins.classifiers.sweeping import as_scores, linear_scores, selections
+from cortexlearn_plugins.kernels.factors import cholesky, solve
 from cortexlearn_plugins.selectors.univariate import ttest
 from cortexlearn_plugins.weighting import ClassWeight, row_weights
 
@@ -47,56 +47,92 @@ def feature_weights(
 ) -> Floats:
     """Features of one measure and derivation share a factor: their mean F above chance."""
     f = np.minimum(ttest(X, y) ** (2 if y.max() == 1 else 1), len(y) ** 2)
-    kinds = [repr((feature.measure, feature.derived)) for feature in features] or [""] * len(f)
-    _, kind = np.unique(kinds, return_inverse=True)
+    codes: dict[object, int] = {}
+    kind = np.array(
+        [codes.setdefault((own.measure, own.derived), len(codes)) for own in features]
+        or [0] * len(f)
+    )
     mean_f = np.bincount(kind, f) / np.maximum(np.bincount(kind, f > 0), 1)
     weights = f ** (setting["focus"] / 2)
     if setting["focus"]:
         weights *= np.sqrt(np.maximum(mean_f - _CHANCE_F, _FLOOR))[kind]
-    measured = np.array([feature.derived is None for feature in features], dtype=bool)
-    return np.asarray(weights * measured if not setting["derived"] and measured.any() else weights)
+    return np.asarray(weights)
+
+
+def _columns_used(features: Sequence[Feature], setting: Mapping[str, Any]) -> Any:
+    measured = [] if setting["derived"] else [j for j, f in enumerate(features) if not f.derived]
+    return np.array(measured) if measured else slice(None)
 
 
 @dataclass
 class WeightedKernel:
-    """A fitted model. Rows are centred and scaled so that their mean squared distance is 1."""
+    """A fitted model. Rows are centred and scaled so that their mean squared distance is 1.
+
+    A linear model on more rows than columns needs no `landmarks`: the columns span it.
+    """
 
     rbf: bool
+    columns: Any
     centre: Floats
     scale: Floats
-    landmarks: Floats
-    coefficients: Floats
-    offsets: Floats
+    landmarks: Floats | None = None
+    coefficients: Floats = field(init=False)
+    offsets: Floats = field(init=False)
 
     @classmethod
     def fit(
         cls, X: Floats, y: Ints, features: Sequence[Feature], setting: Mapping[str, Any]
     ) -> Self:
         share = row_weights(y, setting["class_weight"]) / len(y)
-        scale = feature_weights(X, y, features, setting)
-        scale[(constant := np.ptp(X, axis=0) == 0)] = 0
-        scale /= (np.sqrt(2 * scale @ scale) or 1.0) * np.where(constant, 1.0, X.std(axis=0))
-        centre, targets = share @ X, np.eye(y.max() + 1)[y]
-        chosen = np.linspace(0, len(y) - 1, min(len(y), LANDMARKS)).round().astype(int)
-        landmarks = (X[chosen] - centre) * scale
-        model = cls(setting["kernel"] == "rbf", centre, scale, landmarks, *np.empty((2, 0)))
-        prior, among = share @ targets, model.kernel(X[chosen])
-        variance = share[chosen] @ (np.diag(among) - among @ share[chosen] / share[chosen].sum())
-        penalty = setting["alpha"] * max(variance / share[chosen].sum(), 1e-12) / len(y)
-        if len(chosen) == len(y):
-            means = share @ among
-            centred = among - means - means[:, None] + means @ share
-            system, right = centred + np.diag(penalty / share), targets - prior
-        else:
-            system, right, means = model.normal_equations(X, share, targets - prior)
-            system += penalty * among + 1e-10 * np.trace(system) / len(chosen) * np.eye(len(chosen))
-        model.coefficients = cho_solve(cho_factor(system, check_finite=False), right)
+        columns = _columns_used(features, setting)
+        used, anatomy = X[:, columns], np.fromiter(features, object)[columns].tolist()
+        scale = feature_weights(used, y, anatomy, setting)
+        scale[(constant := np.ptp(used, axis=0) == 0)] = 0
+        scale /= (np.sqrt(2 * scale @ scale) or 1.0) * np.where(constant, 1.0, used.std(axis=0))
+        model = cls(setting["kernel"] == "rbf", columns, share @ used, scale)
+        targets = np.eye(y.max() + 1)[y]
+        prior = share @ targets
+        system, right, means = model._equations(X, share, targets - prior, setting["alpha"])
+        if (factor := cholesky(system)) is None:
+            raise ArithmeticError("the kernel is singular at this penalty; raise `alpha`")
+        model.coefficients = solve(factor, right)
         model.offsets = prior - means @ model.coefficients
         return model
 
-    def kernel(self, X: Floats) -> Floats:
-        rows = (X - self.centre) * self.scale
-        products = rows @ self.landmarks.T
+    def _equations(
+        self, X: Floats, share: Floats, targets: Floats, alpha: float
+    ) -> tuple[Floats, Floats, Floats]:
+        """Choose the landmarks. Gives the system, its right side, and the kernel's mean values."""
+
+        def penalty(variance: float) -> float:
+            return alpha * max(variance, 1e-12) / len(X)
+
+        if not self.rbf and len(self.scale) < len(X):
+            system, right, means = self._normal_equations(X, share, targets)
+            return system + penalty(np.trace(system)) * np.eye(len(system)), right, means
+        chosen = np.linspace(0, len(X) - 1, min(len(X), LANDMARKS)).round().astype(int)
+        self.landmarks = self._scaled(X if len(chosen) == len(X) else X[chosen])
+        among, part = self._kernel(self.landmarks), share[chosen] / share[chosen].sum()
+        means = part @ among
+        ridge = penalty(part @ (np.diag(among) - means))
+        if len(chosen) == len(X):
+            among -= means
+            among -= (means - means @ share)[:, None]
+            among[np.diag_indices(len(X))] += ridge / share
+            return among, targets, means
+        system, right, means = self._normal_equations(X, share, targets)
+        system += ridge * among + 1e-10 * np.trace(system) / len(chosen) * np.eye(len(chosen))
+        return system, right, means
+
+    def _scaled(self, X: Floats) -> Floats:
+        rows: Floats = X[:, self.columns] - self.centre
+        rows *= self.scale
+        return rows
+
+    def _kernel(self, rows: Floats) -> Floats:
+        if self.landmarks is None:
+            return rows
+        products = rows @ self.landmarks.T  # numpy halves the work if they are the same array
         if self.rbf:
             products *= 2
             products -= np.einsum("ij,ij->i", rows, rows)[:, None]
@@ -104,39 +140,52 @@ class WeightedKernel:
             np.exp(products, out=products)
         return products
 
-    def normal_equations(
+    def _normal_equations(
         self, X: Floats, share: Floats, targets: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """Of weighted least squares on the centred kernel values at the landmarks."""
-        count = len(self.landmarks)
+        count = len(self.scale if self.landmarks is None else self.landmarks)
         system, right = np.zeros((count, count)), np.zeros((count, targets.shape[1]))
         means = np.zeros(count)
         for start in range(0, len(X), _BLOCK):
             rows = slice(start, start + _BLOCK)
             root = np.sqrt(share[rows, None])
-            values = self.kernel(X[rows]) * root
+            values = self._kernel(self._scaled(X[rows]))
+            values *= root
             system += values.T @ values
             right += values.T @ (targets[rows] * root)
             means += root[:, 0] @ values
         return system - np.outer(means, means), right, means
 
+    def weights(self, width: int) -> Floats:
+        """Of a linear model, as `Swept` takes them."""
+        basis = self.landmarks
+        slopes = self.coefficients if basis is None else basis.T @ self.coefficients
+        slopes = slopes * self.scale[:, None]
+        per_class = np.zeros((width + 1, len(self.offsets)))
+        per_class[:-1][self.columns], per_class[-1] = slopes, self.offsets - self.centre @ slopes
+        return np.atleast_2d(as_scores(per_class).T)
+
     def scores(self, X: Floats) -> Floats:
-        blocks = (X[start : start + _BLOCK] for start in range(0, len(X), _BLOCK))
-        fitted = np.vstack([self.kernel(block) @ self.coefficients for block in blocks])
+        if not self.rbf:
+            return linear_scores(X, self.weights(X.shape[1]))
+        blocks = (self._scaled(X[start : start + _BLOCK]) for start in range(0, len(X), _BLOCK))
+        fitted = np.vstack([self._kernel(block) @ self.coefficients for block in blocks])
         return as_scores(fitted + self.offsets)
 
 
 def sweep(request: Sweep) -> Swept:
     """The same fits as the estimator's, without loading scikit-learn."""
     scores, weights = request.blank(), None
-    features = np.array(request.features, dtype=object)
+    features = np.fromiter(request.features, object)
     for index, columns in enumerate(selections(request.subsets)):
         X, anatomy = request.X[:, columns], list(features[columns] if len(features) else ())
         for place, setting in enumerate(request.settings):
-            model = WeightedKernel.fit(X, request.y, anatomy, setting)
+            try:
+                model = WeightedKernel.fit(X, request.y, anatomy, setting)
+            except ArithmeticError:  # the plain fit then fails too, and core counts it
+                continue
             scores[index, place] = model.scores(request.X_test[:, columns])
             if request.explain and not model.rbf:
-                slopes = model.landmarks.T @ model.coefficients * model.scale[:, None]
-                per_class = np.vstack([slopes, model.offsets - model.centre @ slopes])
-                weights = np.atleast_2d(as_scores(per_class).T)
+                weights = model.weights(X.shape[1])
     return Swept(scores, weights)

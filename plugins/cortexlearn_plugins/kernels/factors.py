@@ -21,6 +21,11 @@ def solve(factor: Floats, right: Array) -> Floats:
     return np.asarray(lapack.dpotrs(factor, right, lower=True)[0])
 
 
+def inverted(factor: Floats) -> Floats:
+    """The factor's own inverse."""
+    return np.asarray(lapack.dtrtri(factor, lower=True)[0])
+
+
 def preconditioner(moments: Array, scale: float, ridge: Floats) -> Floats | None:
     """The factor of scale·moments + ridge, kept definite though `moments` is single precision."""
     matrix = np.multiply(moments, scale, dtype=np.float64)

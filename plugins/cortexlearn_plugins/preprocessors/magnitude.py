@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal, Self
 
 import numpy as np
@@ -31,6 +32,7 @@ class Magnitude:
         return np.hstack([X, np.abs(X.take(self.columns_, axis=1) - self.centre_)])
 
 
+@lru_cache(maxsize=2**16)  # every split asks again
 def _absolute(feature: Feature) -> Feature:
     derived = f"absolute {feature.derived or 'deviation'}"
     return replace(feature, name=f"{feature.name}_absolute", derived=derived)

@@ -89,7 +89,7 @@ def test_failed_fits_are_counted_shown_and_never_chosen():
     assert set(results.folds["params"]) == {'{"fault": "none"}'}
     assert results.folds["failed_fits"].tolist() == [6, 6, 6]
     (finding,) = (f for f in results.run["findings"] if f["check"] == "failed fits")
-    assert finding["message"].startswith("18 of 33 fits") and "out of luck" in finding["detail"]
+    assert finding["message"].startswith("18 of 30 fits") and "out of luck" in finding["detail"]
 
 
 def test_settings_that_do_not_exist_on_a_split_are_not_failures():

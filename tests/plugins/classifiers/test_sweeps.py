@@ -75,6 +75,15 @@ def test_discriminant(problem, form, weighting):
     assert compare("lda", problem, form, settings, estimator, 1e-5)[:, :4].all()
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_discriminant_leaves_only_a_copied_column_to_scikit_learn():
+    X, _, X_test = problem = make_problem(0)
+    X[:, -1], X_test[:, -1] = X[:, 0], X_test[:, 0]
+    reference = LinearDiscriminantAnalysis(priors=[0.5, 0.5])
+    assert compare("lda", problem, "forward", [{}], lambda _: reference).tolist() == [[1], [0]]
+    assert compare("lda", problem, "prefixes", [{}], lambda _: reference)[:-1].all()
+
+
 @pytest.mark.filterwarnings("ignore:.*[Ll]ine [Ss]earch")  # the reference, at the limit of doubles
 @given(problems(), forms, weightings)
 def test_ridge_logistic(problem, form, weighting):

@@ -14,18 +14,19 @@ WHOLE = Subsets.prefixes([12])
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
-def test_it_is_ridge_regression_in_the_space_of_the_weighted_kernel(kernel):
-    X, y, X_test = problem = make_problem(0)
+@pytest.mark.parametrize("n", [10, 40])
+def test_it_is_ridge_regression_in_the_space_of_the_weighted_kernel(kernel, n):
+    X, y, X_test = problem = make_problem(0, rows=n)
     t = np.abs(stats.ttest_ind(X[y == 0], X[y == 1]).statistic)
     measure = np.repeat([np.mean(t[:4] ** 2), np.mean(t[4:] ** 2)], [4, 8])
     Z = np.vstack([X, X_test]) / X.std(axis=0) * t * np.sqrt(np.maximum(measure - 0.7, 0.1))
     if kernel == "rbf":
         distances = euclidean_distances(Z, squared=True)
-        values, vectors = np.linalg.eigh(np.exp(-distances / distances[:40, :40].mean()))
+        values, vectors = np.linalg.eigh(np.exp(-distances / distances[:n, :n].mean()))
         Z = vectors * np.sqrt(np.maximum(values, 0))
     weights = row_weights(y, "balanced")
-    variance = np.trace(np.cov(Z[:40].T, aweights=weights, ddof=0))
-    expected = Ridge(alpha=variance).fit(Z[:40], 2 * y - 1, weights).predict(Z[40:])
+    variance = np.trace(np.cov(Z[:n].T, aweights=weights, ddof=0))
+    expected = Ridge(alpha=variance).fit(Z[:n], 2 * y - 1, weights).predict(Z[n:])
     answer = swept("weighted-kernel", problem, WHOLE, [{"kernel": kernel}], features=FEATURES)
     np.testing.assert_allclose(answer.scores[0, 0], expected, atol=1e-8)
 

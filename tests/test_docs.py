@@ -18,7 +18,7 @@ import cortexlearn.testing
 from cortexlearn.cli.app import app
 from cortexlearn.plugin.catalogue import load_catalogue
 from cortexlearn.plugin.describing import describe_options
-from cortexlearn.study.methods import configure
+from cortexlearn.study.configuring import configure
 from cortexlearn.study.settings import Searching, Study, parse_study
 from manual import FENCED, PAGES, ROOT, blocks
 

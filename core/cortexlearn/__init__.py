@@ -39,8 +39,8 @@ if TYPE_CHECKING:
     from cortexlearn.errors import ComponentError as ComponentError
     from cortexlearn.errors import InputError as InputError
     from cortexlearn.errors import RunError as RunError
-    from cortexlearn.errors import listing as listing
-    from cortexlearn.errors import suggest as suggest
+    from cortexlearn.phrases import listing as listing
+    from cortexlearn.phrases import suggest as suggest
     from cortexlearn.plugin.components import Classifier as Classifier
     from cortexlearn.plugin.components import Loader as Loader
     from cortexlearn.plugin.components import Preprocessor as Preprocessor
@@ -69,7 +69,8 @@ _EXPORTS = {
     "data.sheet": ["Sheet", "is_workbook", "read_sheet", "read_text"],
     "data.table": ["FeatureTable", "is_parquet", "read_parquet"],
     "data.tabulate": ["tabulate"],
-    "errors": ["ComponentError", "InputError", "RunError", "listing", "suggest"],
+    "errors": ["ComponentError", "InputError", "RunError"],
+    "phrases": ["listing", "suggest"],
     "plugin.components": ["Classifier", "Loader", "Preprocessor", "Selector"],
     "plugin.hookspec": ["hookimpl"],
     "plugin.sweep": ["Subsets", "Sweep", "Swept"],

@@ -9,30 +9,27 @@ from pathlib import Path
 from typing import Any
 
 from cortexlearn.engine.ledger import Ledger
-from cortexlearn.errors import InputError, listing
+from cortexlearn.errors import InputError
+from cortexlearn.output import writing
+from cortexlearn.phrases import listing
+from cortexlearn.record.layout import FILES, FOLDERS, RUN, WORK, model_files, table_file
 from cortexlearn.record.model import FORMAT_VERSION
-from cortexlearn.record.store import FEATURES, FRAMES, OUTLINES, RUN, read_json
+from cortexlearn.record.store import read_json
 from cortexlearn.report.files import remove_drawn
+from cortexlearn.statistics.tables import BUILDERS
 
-WORK = ".work"
 _GROWING = ("contrasts", "feature_sets", "selectors", "classifiers")
-_FILES = [FEATURES, OUTLINES, "summary.csv", "report.html", "participants.parquet"]
-_FILES += [f"{name}.parquet" for name in (*FRAMES, "importance")]
-_FOLDERS = ["tables", "figures", "models"]
-_MANIFEST = "written.txt"
 
 
 @contextmanager
 def claim(folder: Path, run: Mapping[str, Any], overwrite: bool) -> Iterator[Ledger]:
     """Hold a folder for a run, unless it has results that the run would not give again."""
-    try:
+    file = folder / WORK / "ledger.sqlite"
+    with writing(folder):
         _refuse_to_lose(folder, run, overwrite)
-        (folder / WORK).mkdir(parents=True, exist_ok=True)
-        (folder / WORK / "ledger.sqlite").touch()
-    except OSError as error:
-        cause = f"the results cannot be written here ({error.strerror})"
-        raise InputError(cause, "Choose another --out.", folder) from None
-    with closing(Ledger(folder / WORK / "ledger.sqlite")) as ledger:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    with closing(Ledger(file)) as ledger:
         _refuse_to_lose(folder, run, overwrite)  # again: a rival may have just finished
         yield ledger
 
@@ -46,8 +43,8 @@ def _refuse_to_lose(folder: Path, run: Mapping[str, Any], overwrite: bool) -> No
                 f"the folder holds the results of a different study (changed: {listing(changed)})"
             )
             raise InputError(cause, "Choose another --out, or add --overwrite.", folder)
-    elif not (folder / WORK / _MANIFEST).exists():
-        paths = [folder / name for name in _FILES + _FOLDERS]
+    else:
+        paths = [folder / name for name in FILES + FOLDERS]
         if taken := [p.name for p in paths if p.is_file() or (p.is_dir() and any(p.iterdir()))]:
             cause = f"the folder has files of the same names as results: {listing(taken)}"
             raise InputError(cause, "Choose another --out, or move them.", folder)
@@ -75,33 +72,30 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
 
 
 def publish(folder: Path, write: Callable[[Path], None]) -> None:
-    """Write results aside, then move them in. `run.json` is out of sight until all have moved."""
-    work = folder / WORK
-    staged = work / "staged"
+    """Write results aside, then move them in.
+
+    Meanwhile `run.json` waits out of sight, where it tells a later run whose files are here.
+    """
+    staged, waiting = folder / WORK / "staged", folder / WORK / RUN
     shutil.rmtree(staged, ignore_errors=True)
     staged.mkdir()
     try:
         write(staged)
-        files = [path.relative_to(staged) for path in staged.rglob("*") if path.is_file()]
         if (folder / RUN).exists():
-            (folder / RUN).replace(work / RUN)
-        _remove_earlier_results(folder)
-        (work / _MANIFEST).write_text("\n".join(file.as_posix() for file in files), "utf-8")
-        for file in sorted(files, key=lambda file: file.name == RUN):
+            (folder / RUN).replace(waiting)
+        if waiting.exists():
+            _remove_results(folder, read_json(waiting))
+        (staged / RUN).replace(waiting)
+        for file in [path.relative_to(staged) for path in staged.rglob("*") if path.is_file()]:
             (folder / file).parent.mkdir(exist_ok=True)
             (staged / file).replace(folder / file)
-        (work / RUN).unlink(missing_ok=True)
+        waiting.replace(folder / RUN)
     finally:
         shutil.rmtree(staged, ignore_errors=True)
 
 
-def _remove_earlier_results(folder: Path) -> None:
-    """Only what cortex wrote: people keep their own notes and figures beside results."""
-    manifest = folder / WORK / _MANIFEST
-    written = set(manifest.read_text("utf-8").splitlines() if manifest.exists() else ())
+def _remove_results(folder: Path, run: Mapping[str, Any]) -> None:
+    """Only what that run wrote: people keep their own notes and figures beside results."""
     remove_drawn(folder)
-    for name in _FILES:
+    for name in (*FILES, *map(table_file, BUILDERS), *model_files(run["contrasts"]).values()):
         (folder / name).unlink(missing_ok=True)
-    for path in (path for name in _FOLDERS for path in (folder / name).glob("*")):
-        if path.relative_to(folder).as_posix() in written:
-            path.unlink()

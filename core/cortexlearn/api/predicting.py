@@ -14,9 +14,11 @@ from cortexlearn.data.assemble import attach_participants
 from cortexlearn.data.names import evident, match_name
 from cortexlearn.data.settings import DataSettings, Source
 from cortexlearn.data.sources import read_sources
-from cortexlearn.errors import InputError, listing, suggest
+from cortexlearn.errors import InputError
 from cortexlearn.models.applying import apply_model
 from cortexlearn.models.model import Model, load_models
+from cortexlearn.output import replacing, writing
+from cortexlearn.phrases import listing, suggest
 from cortexlearn.plugin.catalogue import Plugin, load_catalogue
 from cortexlearn.results import validate_predictions, write_csv
 
@@ -36,17 +38,12 @@ class Prediction:
         files = {path: self.subjects}
         for name in ("validation", "calibration") if len(self.validation) else ():
             files[path.with_name(f"{path.stem}_{name}.csv")] = getattr(self, name)
-        try:
+        with writing(path):
             for file, frame in files.items():
                 _refuse_to_replace(file, frame)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            for file, frame in files.items():
-                scratch = file.with_name(f".{file.name}.part")
+        for file, frame in files.items():
+            with replacing(file) as scratch:
                 write_csv(frame, scratch)
-                scratch.replace(file)
-        except OSError as error:
-            cause = f"it cannot be written ({error.strerror})"
-            raise InputError(cause, "Choose another --out.", path) from None
         return list(files)
 
 

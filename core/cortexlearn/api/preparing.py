@@ -14,14 +14,15 @@ import pandas as pd
 
 from cortexlearn.data.assemble import assemble_cohort
 from cortexlearn.data.checks import check_cohort
-from cortexlearn.data.cohort import Cohort, Exclusion
+from cortexlearn.data.cohort import Cohort
+from cortexlearn.data.findings import Exclusion
 from cortexlearn.engine.fingerprints import digest, versions
 from cortexlearn.errors import InputError
-from cortexlearn.plugin.catalogue import Plugin, load_catalogue
+from cortexlearn.plugin.catalogue import Plugin, describe_entry, load_catalogue
 from cortexlearn.record.model import FORMAT_VERSION
 from cortexlearn.report import trace_atlas
+from cortexlearn.study.configuring import configure
 from cortexlearn.study.covariates import find_column
-from cortexlearn.study.methods import configure
 from cortexlearn.study.plan import Plan, make_plan
 from cortexlearn.study.settings import LeaveOut, Report, Study, parse_study, read_study
 
@@ -48,6 +49,7 @@ class Prepared:
         settings["classifiers"] = {c.name: c.in_effect() for c in methods.classifiers}
         outer = study.validation.outer
         entries = [*cohort.table.loaders, *(method.entry for method in methods)]
+        components = {(e.kind, e.qualified_name): describe_entry(e) for e in entries}
         run = {
             "format_version": FORMAT_VERSION,
             "study": settings,
@@ -61,11 +63,7 @@ class Prepared:
                 name: {"classes": c.classes, "groups": c.groups, "counts": c.counts}
                 for name, c in plan.contrasts.items()
             },
-            "components": [
-                {key: getattr(entry, key) for key in ("kind", "name", "distribution", "version")}
-                | {"summary": entry.component.summary}
-                for entry in {(e.kind, e.qualified_name): e for e in entries}.values()
-            ],
+            "components": list(components.values()),
             "versions": versions(),
             "hashes": {
                 "sources": cohort.table.sources,

@@ -13,7 +13,7 @@ from cortexlearn.api.folder import claim, publish
 from cortexlearn.api.loading import load_results
 from cortexlearn.api.preparing import Prepared, StudyInput, prepare
 from cortexlearn.api.progress import showing_progress
-from cortexlearn.data.cohort import Finding
+from cortexlearn.data.findings import Finding
 from cortexlearn.data.settings import Source
 from cortexlearn.engine.collecting import Collector, Load
 from cortexlearn.engine.ledger import Ledger
@@ -98,6 +98,8 @@ def run_prepared(
                 results.folder = out
                 if report:
                     write_report(results, out)
+    except MemoryError as error:
+        raise RunError("The machine ran out of memory (fewer --jobs need less).") from error
     except (OSError, sqlite3.Error) as error:
         raise RunError(
             f"Writing to {out} failed: {error}. Check its free space and permissions."

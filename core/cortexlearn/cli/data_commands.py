@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cortexlearn.errors import InputError
+from cortexlearn.output import replacing, writing
 
 Sources = Annotated[
     list[str],
@@ -35,20 +33,15 @@ def import_command(
 ) -> None:
     """Build the feature table from FreeSurfer's output or from tables."""
     from cortexlearn.cli.display import print_findings
-    from cortexlearn.data.findings import counted
     from cortexlearn.data.sources import read_sources
+    from cortexlearn.phrases import counted
     from cortexlearn.plugin.catalogue import load_catalogue
 
     _check_replaceable(out, sources)
     catalogue = load_catalogue(plugin or ())
     table = read_sources(sources, catalogue=catalogue, atlas=atlas, id=id, exclude=exclude or ())
-    scratch = out.with_name(f".{out.name}.{os.getpid()}")
-    with _writing(out):
-        try:
-            table.write(scratch)
-            scratch.replace(out)
-        finally:
-            scratch.unlink(missing_ok=True)
+    with replacing(out) as scratch:
+        table.write(scratch)
     print_findings(table.findings)
     if table.exclusions:
         typer.echo(f"Left out {counted(len(table.exclusions), 'scan')}, as the table records.")
@@ -97,7 +90,7 @@ def init_command(
     )
     cohort = assemble_cohort(settings, base=Path(), catalogue=load_catalogue(plugin or ()))
     text, notes = draft_study(cohort, settings, out.parent, template)
-    with _writing(out), out.open("x", encoding="utf-8") as file:
+    with writing(out), out.open("x", encoding="utf-8") as file:
         file.write(text)
     print_findings([*cohort.findings, *(Finding("study", note) for note in notes)])
     typer.echo(f"Wrote {out}. Next: cortex check {shlex.quote(str(out))}")
@@ -120,13 +113,3 @@ def _check_replaceable(out: Path, sources: list[str]) -> None:
         FeatureTable.read(out)
     except InputError:
         raise InputError("the file exists and is not a feature table", mend, out) from None
-
-
-@contextmanager
-def _writing(out: Path) -> Iterator[None]:
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        yield
-    except OSError as error:
-        cause = f"it cannot be written ({error.strerror or error})"
-        raise InputError(cause, "Choose another --out.", out) from None

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cortexlearn.cli.tables import print_table
-from cortexlearn.data.findings import Finding, counted
-from cortexlearn.errors import listing
+from cortexlearn.data.findings import Finding
+from cortexlearn.phrases import counted, listing
 from cortexlearn.record.model import AUTO, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
 from cortexlearn.study.estimate import estimate
 

@@ -26,22 +26,17 @@ def _files(context: typer.Context, given: list[Path] | None) -> list[Path]:
     return [*context.obj, *(given or ())]
 
 
-def _describe(entry: Entry[Any]) -> dict[str, str]:
-    fields = {key: getattr(entry, key) for key in ("kind", "name", "distribution", "version")}
-    return fields | {"summary": entry.component.summary}
-
-
 @app.callback(invoke_without_command=True)
 def plugins(context: typer.Context, as_json: AsJson = False, plugin: Plugins = None) -> None:
     """List, show, check or start plugins. Alone, it lists the components."""
-    from cortexlearn.plugin.catalogue import load_catalogue
+    from cortexlearn.plugin.catalogue import describe_entry, load_catalogue
 
     context.obj = plugin or []
     if context.invoked_subcommand:
         return
     catalogue = load_catalogue(context.obj)
     entries = [entry for kind in Kind for entry in catalogue.of_kind(kind)]
-    components = [_describe(entry) for entry in entries]
+    components = [describe_entry(entry) for entry in entries]
     failures = [vars(failure) for failure in catalogue.failures]
     if as_json:
         typer.echo(json.dumps({"components": components, "failures": failures}, indent=1))

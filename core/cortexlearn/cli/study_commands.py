@@ -11,6 +11,8 @@ import typer
 
 from cortexlearn.cli.data_commands import Exclude, Id, Plugins, Sources
 from cortexlearn.errors import InputError
+from cortexlearn.output import writing
+from cortexlearn.record.layout import PAGE
 
 if TYPE_CHECKING:
     from cortexlearn.results import Results
@@ -55,13 +57,9 @@ def demo(
     study = cohort / "study.toml"
     if cohort.exists() and not (study.is_file() and study.read_text("utf-8") == _DEMO_STUDY):
         raise InputError("this is not the demo's own folder", "Choose another --out.", cohort)
-    try:
-        cohort.mkdir(parents=True, exist_ok=True)
+    with writing(study):
         study.write_text(_DEMO_STUDY, "utf-8")
         planted = write_cohort(cohort)
-    except OSError as error:
-        cause = f"the demo cannot be written here ({error.strerror})"
-        raise InputError(cause, "Choose another --out.", out) from None
     typer.echo(f"Wrote a simulated cohort and its study file to {cohort}", err=True)
     print_demo_features(_run(study, out, [], jobs=jobs, report=True), planted)
 
@@ -107,7 +105,7 @@ def _run(study: Path, out: Path, plugins: list[Path], **options: Any) -> Results
         sys.stdout.flush()
         os._exit(130)  # a plain exit would wait for threads that are deep in a solver
     print_results(results)
-    typer.echo(f"\nResults: {out}" + (f"\nReport: {out / 'report.html'}" * options["report"]))
+    typer.echo(f"\nResults: {out}" + (f"\nReport: {out / PAGE}" * options["report"]))
     return results
 
 

@@ -15,7 +15,7 @@ from cortexlearn.data.attach import Attached, attach
 from cortexlearn.data.cells import to_numbers
 from cortexlearn.data.cohort import Cohort
 from cortexlearn.data.feature import Feature
-from cortexlearn.data.findings import Exclusion, Finding, counted
+from cortexlearn.data.findings import Exclusion, Finding
 from cortexlearn.data.ids import PERSON, person_of, tie, visit_of
 from cortexlearn.data.names import column_name, evident, match_name, plain, spelling_key
 from cortexlearn.data.participants import read_participants
@@ -23,7 +23,8 @@ from cortexlearn.data.settings import DataSettings
 from cortexlearn.data.sheet import TEXT, as_text
 from cortexlearn.data.sources import matching_paths, read_sources, reading
 from cortexlearn.data.table import FeatureTable
-from cortexlearn.errors import InputError, listing, suggest
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import counted, listing, suggest
 from cortexlearn.plugin.catalogue import Catalogue
 
 _SEXES = {"m": "male", "f": "female"}

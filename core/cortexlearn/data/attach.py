@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cortexlearn.arrays import Array
-from cortexlearn.data.findings import Exclusion, Finding, counted
+from cortexlearn.data.findings import Exclusion, Finding
 from cortexlearn.data.ids import match_ids, visit_of, with_near_matches
 from cortexlearn.data.names import column_name, evident, match_name, plain
 from cortexlearn.data.records import Records
-from cortexlearn.errors import InputError, listing
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import counted, listing
 
 
 @dataclass(frozen=True)

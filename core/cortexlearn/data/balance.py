@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from cortexlearn.arrays import Array, Floats, Ints
+from cortexlearn.classical import compare_counts, compare_numbers
 from cortexlearn.data.anatomy import HOLES, VERSION
 from cortexlearn.data.cohort import Cohort
-from cortexlearn.data.findings import Finding, counted
-from cortexlearn.errors import listing
+from cortexlearn.data.findings import Finding
+from cortexlearn.phrases import counted, listing
 
 _ALPHA = 0.05
 _POOR_SURFACE = 3
@@ -58,8 +58,7 @@ def check_balance(cohort: Cohort, rows: Ints) -> Iterator[Finding]:
         known = ~pd.isna(values)
         values, own = values[known], codes[known]
         numeric = kind in ("age", "scan quality")
-        p = kruskal_wallis(values, own) if numeric else chi_squared(values, own)
-        if p < _ALPHA:
+        if (p := _p_value(values, own, numeric)) < _ALPHA:
             detail = ""
             if numeric:
                 medians = (f"{groups[g]} {np.median(values[own == g]):.3g}" for g in np.unique(own))
@@ -73,28 +72,14 @@ def check_balance(cohort: Cohort, rows: Ints) -> Iterator[Finding]:
             yield Finding("balance", message)
 
 
-def kruskal_wallis(values: Floats, groups: Ints) -> float:
-    """The p-value of a difference in ranks between groups, with ties allowed for."""
-    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
-    sizes = np.bincount(groups)
-    present = sizes > 0
-    if len(ties) < 2 or present.sum() < 2:
-        return 1.0
-    ranks = (np.cumsum(ties) - (ties - 1) / 2)[places] - (len(values) + 1) / 2
-    between = (np.bincount(groups, ranks)[present] ** 2 / sizes[present]).sum()
-    return float(chdtrc(present.sum() - 1, (len(values) - 1) * between / (ranks @ ranks)))
-
-
-def chi_squared(values: Array, groups: Ints) -> float:
-    """The p-value of Pearson's test that categories are spread alike over groups."""
-    (rows, kinds), (columns, present) = pd.factorize(values), pd.factorize(groups)
-    if len(kinds) < 2 or len(present) < 2:
-        return 1.0
-    observed = np.zeros((len(kinds), len(present)))
-    np.add.at(observed, (rows, columns), 1)
-    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / len(values)
-    freedom = (len(kinds) - 1) * (len(present) - 1)
-    return float(chdtrc(freedom, ((observed - expected) ** 2 / expected).sum()))
+def _p_value(values: Array, groups: Ints, numeric: bool) -> float:
+    """By the test that the report's demographics make. NaN if there is nothing to test."""
+    if numeric:
+        return compare_numbers([values[groups == group] for group in np.unique(groups)]).p_value
+    kind, kinds = pd.factorize(values, sort=True)
+    table = np.zeros((groups.max(initial=0) + 1, len(kinds)), dtype=np.int64)
+    np.add.at(table, (groups, kind), 1)
+    return compare_counts(table).p_value
 
 
 def _holes(cohort: Cohort, rows: Ints) -> Floats | None:

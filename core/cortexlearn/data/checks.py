@@ -15,9 +15,10 @@ import pandas as pd
 from cortexlearn.arrays import Array, Bools, Floats, Ints
 from cortexlearn.data.balance import check_balance, check_scans
 from cortexlearn.data.cohort import Cohort
-from cortexlearn.data.findings import Finding, counted
+from cortexlearn.data.findings import Finding
 from cortexlearn.data.twins import Pair, find_twins
-from cortexlearn.errors import InputError, listing
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import counted, listing
 
 _OUTLIER = 10
 """Robust standard deviations from the median."""

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cortexlearn.data.anatomy import describe_column
-from cortexlearn.data.findings import Exclusion as Exclusion
-from cortexlearn.data.findings import Finding as Finding
+from cortexlearn.data.findings import Exclusion, Finding
 from cortexlearn.data.names import match_name
 from cortexlearn.data.table import FeatureTable
-from cortexlearn.errors import InputError, suggest
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import suggest
 
 
 @dataclass(frozen=True)

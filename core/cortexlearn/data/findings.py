@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, SupportsInt
+from typing import Literal
 
-from cortexlearn.errors import listing
+from cortexlearn.phrases import listing
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,3 @@ class Exclusion:
 
     subject: str
     reason: str
-
-
-def counted(count: SupportsInt, noun: str) -> str:
-    """`1 scan`, `2 scans`."""
-    return f"{int(count):,} {noun}{'' if int(count) == 1 else 's'}"

@@ -11,7 +11,8 @@ import pandas as pd
 from cortexlearn.data.records import Records
 from cortexlearn.data.sheet import TEXT, is_workbook, read_sheet, read_text
 from cortexlearn.data.table import FeatureTable, is_parquet, read_parquet
-from cortexlearn.errors import InputError, suggest
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import suggest
 
 _FSGD = re.compile(r"^\s*GroupDescriptorFile\s", re.IGNORECASE | re.MULTILINE)
 

@@ -11,11 +11,12 @@ import numpy as np
 from cortexlearn.data.anatomy import looks_like_brain
 from cortexlearn.data.atlases import ASEG, find_atlas
 from cortexlearn.data.feature import Feature
-from cortexlearn.data.findings import Exclusion, Finding, counted
+from cortexlearn.data.findings import Exclusion, Finding
 from cortexlearn.data.ids import id_key, select_ids
 from cortexlearn.data.merge import Named
 from cortexlearn.data.table import FeatureTable
-from cortexlearn.errors import InputError, listing, suggest
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import counted, listing, suggest
 
 EXCLUDED = "named in `exclude`"
 

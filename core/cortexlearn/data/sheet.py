@@ -15,7 +15,8 @@ from charset_normalizer import from_bytes
 
 from cortexlearn.arrays import Array, Ints
 from cortexlearn.data.limits import check_shape, check_size
-from cortexlearn.errors import InputError, listing
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import listing
 
 TEXT = np.dtypes.StringDType()
 """Sixteen bytes a cell, a quarter of what Python's strings take."""

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from cortexlearn.data.atlases import atlas_name
-from cortexlearn.data.findings import Finding, counted
+from cortexlearn.data.findings import Finding
 from cortexlearn.data.limits import check_size
 from cortexlearn.data.merge import merge_tables
 from cortexlearn.data.records import Records
@@ -21,7 +21,8 @@ from cortexlearn.data.settings import Source
 from cortexlearn.data.settle import check_joined, keep_atlas, settle
 from cortexlearn.data.table import FeatureTable
 from cortexlearn.data.tabulate import tabulate
-from cortexlearn.errors import ComponentError, InputError, listing, suggest
+from cortexlearn.errors import ComponentError, InputError
+from cortexlearn.phrases import counted, listing, suggest
 from cortexlearn.plugin.catalogue import Catalogue, Entry
 from cortexlearn.plugin.components import resolve
 from cortexlearn.plugin.options import load_target, named

@@ -19,7 +19,8 @@ from cortexlearn.data.merge import merge_tables
 from cortexlearn.data.names import column_name, evident, match_name, plain
 from cortexlearn.data.records import Records
 from cortexlearn.data.table import FeatureTable
-from cortexlearn.errors import InputError, listing, suggest
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import listing, suggest
 
 _Columns = dict[str, tuple[Feature, Array]]
 

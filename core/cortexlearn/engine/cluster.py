@@ -16,7 +16,8 @@ import cloudpickle
 from cortexlearn.engine.fingerprints import versions
 from cortexlearn.engine.tasks import run_task
 from cortexlearn.engine.workers import OnDone, Work, drain, single_threaded
-from cortexlearn.errors import InputError, RunError, listing
+from cortexlearn.errors import InputError, RunError
+from cortexlearn.phrases import listing
 from cortexlearn.study.plan import Plan
 
 _WAIT_FOR_WORKERS = 3600  # seconds; a batch system may take a while to start the first

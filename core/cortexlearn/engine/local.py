@@ -106,8 +106,7 @@ def _forked(plan: Plan, jobs: int) -> Iterator[Executor]:
     context, others = multiprocessing.get_context("fork"), multiprocessing.active_children()
     pool = ProcessPoolExecutor(jobs, context, _start_worker, (plan, os.getpid()))
     try:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            pool.submit(int)  # forks them all; Python warns of Arrow's idle native threads
+        _fork_all(pool)
         yield pool
     except BaseException:
         for worker in set(multiprocessing.active_children()).difference(others):
@@ -115,6 +114,15 @@ def _forked(plan: Plan, jobs: int) -> Iterator[Executor]:
         raise
     finally:
         pool.shutdown()
+
+
+def _fork_all(pool: Executor) -> None:
+    try:
+        # Python warns of Arrow's idle native threads, which no task uses.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            pool.submit(int)
+    except OSError as error:
+        raise RunError(f"Workers could not start ({error.strerror}); try fewer --jobs.") from error
 
 
 @contextmanager

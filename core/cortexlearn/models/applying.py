@@ -9,8 +9,9 @@ from cortexlearn.arrays import Array, Floats
 from cortexlearn.data.names import evident, match_name
 from cortexlearn.data.sheet import as_text
 from cortexlearn.data.table import FeatureTable
-from cortexlearn.errors import InputError, listing
+from cortexlearn.errors import InputError
 from cortexlearn.models.model import Model
+from cortexlearn.phrases import listing
 from cortexlearn.study.covariates import column_values
 
 _MOST_MISSING = 0.5  # past this share, a prediction would rest on imputed values

@@ -16,9 +16,10 @@ from cortexlearn.engine.preprocessing import Preprocessing, fit_steps
 from cortexlearn.errors import InputError
 from cortexlearn.models.encoding import decode
 from cortexlearn.models.familiarity import Familiarity
-from cortexlearn.models.saving import FORMAT_VERSION, MODELS
+from cortexlearn.models.saving import FORMAT_VERSION
 from cortexlearn.plugin.catalogue import Catalogue, Entry
 from cortexlearn.plugin.options import options_of
+from cortexlearn.record.layout import MODELS
 from cortexlearn.record.store import read_json
 from cortexlearn.study.methods import Classifying, Method, blame, build_step
 

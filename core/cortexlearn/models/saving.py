@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +14,23 @@ from cortexlearn.engine.tasks import Kind, Task, problem_of, train_on_everyone
 from cortexlearn.engine.training import Training
 from cortexlearn.models.encoding import NotPlain, encode
 from cortexlearn.models.familiarity import Familiarity
+from cortexlearn.record.layout import MODELS, model_files
 from cortexlearn.study.methods import Method
 from cortexlearn.study.plan import Plan
 
 FORMAT_VERSION = 2
-MODELS = "models"
 
 
 def save_models(plan: Plan, load: Load, columns: dict[str, Any], folder: Path) -> None:
     """Write one file for each contrast. `columns` names the label and the evident covariates."""
     (folder / MODELS).mkdir()
-    for number, contrast in enumerate(plan.contrasts, 1):
+    for contrast, file in model_files(plan.contrasts).items():
         tasks = {name: Task(Kind.FINAL, contrast, name) for name in plan.feature_sets}
         chosen = best_of(only for (only,) in gather(plan, tasks.values(), load).values())
         task = tasks[chosen["pipeline"][0]]
         everyone = train_on_everyone(problem_of(plan, task)[0], task)
         model = {"format_version": FORMAT_VERSION, "columns": columns} | _describe(everyone, chosen)
-        name = re.sub(r"[^\w-]+", "_", contrast, flags=re.ASCII)[:60]
-        (folder / MODELS / f"{number:02}-{name}.json").write_text(json.dumps(model), "utf-8")
+        (folder / file).write_text(json.dumps(model), "utf-8")
 
 
 def _component(method: Method[Any], options: Any) -> dict[str, Any]:

@@ -9,7 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from cortexlearn.errors import InputError, suggest
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import suggest
 from cortexlearn.plugin import hookspec
 from cortexlearn.plugin.components import Component
 from cortexlearn_registry import Catalogue as Catalogue
@@ -90,3 +91,9 @@ def entry_of(component: str | Component, kind: str | None = None) -> Entry[Any]:
     if isinstance(component, str):
         return find(load_catalogue(), kind, component)
     return _entries_of(component)[0]
+
+
+def describe_entry(entry: Entry[Any]) -> dict[str, str]:
+    """A component and its origin, as `cortex plugins` and `run.json` list it."""
+    fields = {key: getattr(entry, key) for key in ("kind", "name", "distribution", "version")}
+    return fields | {"summary": entry.component.summary}

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from cortexlearn.errors import ComponentError, InputError, suggest
+from cortexlearn.errors import ComponentError, InputError
+from cortexlearn.phrases import suggest
 from cortexlearn.plugin.components import Component, resolve
 
 CONTEXT = frozenset({"seed", "feature_names", "features", "n_classes"})

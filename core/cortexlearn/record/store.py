@@ -12,10 +12,8 @@ import pyarrow.parquet as pq
 
 from cortexlearn.data.table import FeatureTable
 from cortexlearn.errors import InputError
+from cortexlearn.record.layout import FEATURES, FRAMES, OUTLINES, PARTICIPANTS, RUN
 from cortexlearn.record.model import FORMAT_VERSION, Record
-
-RUN, OUTLINES, FEATURES = "run.json", "outlines.json", "features.parquet"
-FRAMES = ("predictions", "folds", "selections", "curves", "permutations", "learning", "baseline")
 
 
 def write_parquet(frame: pd.DataFrame, path: Path) -> None:
@@ -28,11 +26,9 @@ def write_record(record: Record, folder: Path) -> None:
     record.features.write(folder / FEATURES)
     # The participants may have a column of their own called `subject`.
     participants = record.participants.rename(columns={"subject": "subject (participants)"})
-    write_parquet(
-        participants.rename_axis("subject").reset_index(), folder / "participants.parquet"
-    )
-    for name in FRAMES:
-        write_parquet(getattr(record, name), folder / f"{name}.parquet")
+    write_parquet(participants.rename_axis("subject").reset_index(), folder / PARTICIPANTS)
+    for name, file in FRAMES.items():
+        write_parquet(getattr(record, name), folder / file)
     if record.outlines:
         (folder / OUTLINES).write_text(json.dumps(record.outlines), "utf-8")
     (folder / RUN).write_text(json.dumps(record.run, indent=1, ensure_ascii=False), "utf-8")
@@ -66,11 +62,11 @@ def read_record(folder: Path) -> Record:
     return Record(
         run=read_json(folder / RUN, FORMAT_VERSION),
         features=FeatureTable.read(folder / FEATURES),
-        participants=_read_frame(folder / "participants.parquet")
+        participants=_read_frame(folder / PARTICIPANTS)
         .set_index("subject")
         .rename(columns={"subject (participants)": "subject"}),
         outlines=read_json(folder / OUTLINES) if (folder / OUTLINES).is_file() else {},
-        **{name: _read_frame(folder / f"{name}.parquet") for name in FRAMES},
+        **{name: _read_frame(folder / file) for name, file in FRAMES.items()},
     )
 
 

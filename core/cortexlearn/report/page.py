@@ -15,9 +15,10 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from cortexlearn.record.layout import FIGURES, PAGE, TABLES
 from cortexlearn.report.blocks import Block, Chapter, Note, Picture, Table
 from cortexlearn.report.figures.canvas import COLUMN, DPI, render, styled
-from cortexlearn.report.files import FIGURES, PAGE, TABLES, publish
+from cortexlearn.report.files import publish
 from cortexlearn.report.reading import Contrast, Study
 from cortexlearn.report.sections import cohort, overview, performance
 from cortexlearn.report.sections.diagnostics import diagnostics

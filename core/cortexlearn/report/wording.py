@@ -66,8 +66,3 @@ def series(items: Iterable[object], last: str = "and") -> str:
     """`a, b and c`."""
     texts = [str(item) for item in items]
     return f" {last} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
-
-
-def counted(count: float, noun: str) -> str:
-    """`1 fit`, `1,200 fits`."""
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet as pq
 
+from cortexlearn.record.layout import IMPORTANCE, SUMMARY, TABLES, table_file
 from cortexlearn.record.model import KEYS, Record
 from cortexlearn.record.store import write_parquet
 from cortexlearn.results.spreadsheet import as_written, write_csv
@@ -18,8 +19,6 @@ from cortexlearn.statistics.cells import HeldOut, Key, held_out_cells
 from cortexlearn.statistics.importance import importance
 from cortexlearn.statistics.summary import summary
 from cortexlearn.statistics.tables import tables
-
-SUMMARY, IMPORTANCE, TABLES = "summary.csv", "importance.parquet", "tables"
 
 
 class Results:
@@ -89,7 +88,7 @@ class Results:
         write_csv(self.summary, folder / SUMMARY)
         write_parquet(self.importance, folder / IMPORTANCE)
         for name, table in self.tables.items():
-            write_csv(table, folder / TABLES / f"{name}.csv")
+            write_csv(table, folder / table_file(name))
 
     def __repr__(self) -> str:
         return f"{self._caption()}\n{self._overview().to_string(index=False)}"

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn.arrays import Floats
+from cortexlearn.classical import t_p_value
 from cortexlearn.metrics import Metric, midranks
 from cortexlearn.record.model import AUTO, PIPELINE, Record
 from cortexlearn.statistics.cells import Columns, HeldOut, Key, stack
 from cortexlearn.statistics.intervals import MANY_FOLDS, chance_level, variance_inflation
-from cortexlearn.statistics.significance import holm, t_margin, t_p_value
+from cortexlearn.statistics.significance import holm, t_margin
 from cortexlearn.statistics.summary import study_metric
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn.arrays import Bools, Floats, Ints
+from cortexlearn.classical import compare_counts, compare_numbers
 from cortexlearn.record.model import Record
 from cortexlearn.statistics.cells import Columns, person_codes, stack
-from cortexlearn.statistics.classical import compare_counts, compare_numbers
 from cortexlearn.statistics.groups import per_person
 from cortexlearn.statistics.participants import (
     OTHER,

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cortexlearn.errors import InputError, listing
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import listing
 from cortexlearn.statistics import diagnostics
 from cortexlearn.statistics.cells import HeldOut, codes, per_class, stack
 from cortexlearn.statistics.intervals import estimates

@@ -9,32 +9,33 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn.arrays import Array, Bools, Floats, Ints
+from cortexlearn.classical import t_p_value
 from cortexlearn.data.feature import Feature
 from cortexlearn.record.model import Record
 from cortexlearn.statistics.anatomy import anatomy
 from cortexlearn.statistics.cells import Columns, person_codes, stack
 from cortexlearn.statistics.intervals import Z
 from cortexlearn.statistics.participants import class_members, labels
-from cortexlearn.statistics.significance import false_discovery_rate, t_margin, t_p_value
+from cortexlearn.statistics.significance import false_discovery_rate, t_margin
 
 _ROUNDING = 1e-10
 
 
-def group_tables(record: Record) -> dict[str, pd.DataFrame]:
-    """The means and differences of every regional feature, whether or not a model used it."""
+def group_means(record: Record) -> pd.DataFrame:
+    """Each feature's mean and SD in each group."""
+    return stack(_means(record, _described(record)))
+
+
+def group_differences(record: Record, *, subcortical: bool) -> pd.DataFrame:
+    """Between the classes of each contrast: of the subcortical volumes, or of all the rest."""
+    features = [f for f in _described(record) if (f.measure == "subcortical") == subcortical]
+    return stack(_differences(record, features))
+
+
+def _described(record: Record) -> list[Feature]:
+    """Every regional feature, whether or not a model used it, and any other that one did."""
     used = set().union(*record.run["feature_sets"].values())
-    features = [
-        feature
-        for feature in record.features.features.values()
-        if feature.role == "region" or feature.name in used
-    ]
-    deep = [feature for feature in features if feature.measure == "subcortical"]
-    rest = [feature for feature in features if feature.measure != "subcortical"]
-    return {
-        "group_means": stack(_means(record, features)),
-        "group_differences": stack(_differences(record, rest)),
-        "subcortical_differences": stack(_differences(record, deep)),
-    }
+    return [f for f in record.features.features.values() if f.role == "region" or f.name in used]
 
 
 def _values(record: Record, features: Sequence[Feature]) -> tuple[Floats, dict[str, Array]]:

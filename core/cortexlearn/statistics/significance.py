@@ -11,11 +11,6 @@ from cortexlearn.statistics.intervals import UPPER_QUANTILE
 _TIE = 1e-9  # scores that differ by rounding alone are equally good
 
 
-def t_p_value(t: Floats, df: Floats | float) -> Floats:
-    """The two-sided p of Student's t."""
-    return np.asarray(2 * special.stdtr(df, -np.abs(t)))
-
-
 def t_margin(error: Floats, df: Floats | float) -> Floats:
     """Half the width of the 95% interval of an estimate with this standard error."""
     return np.asarray(error * special.stdtrit(df, UPPER_QUANTILE))

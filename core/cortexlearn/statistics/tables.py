@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -12,43 +13,58 @@ from cortexlearn.statistics.breakdowns import breakdowns
 from cortexlearn.statistics.cells import Columns, HeldOut, Key, held_out_cells, stack
 from cortexlearn.statistics.comparisons import choices, comparisons
 from cortexlearn.statistics.demographics import demographics
-from cortexlearn.statistics.groups import group_tables
+from cortexlearn.statistics.groups import group_differences, group_means
 from cortexlearn.statistics.importance import importance_by_classifier, importance_sums, stability
 from cortexlearn.statistics.intervals import estimates
 from cortexlearn.statistics.participants import subject_flow
+
+_REGION = ["atlas", "region", "hemisphere"]
+
+
+class _Study(NamedTuple):
+    record: Record
+    cells: Mapping[Key, HeldOut]
+    importance: pd.DataFrame
+
+    def each_cell(self, describe: Callable[[HeldOut], Iterable[Columns]]) -> pd.DataFrame:
+        cells = self.cells.items()
+        return stack({**key.marked(), **part} for key, held in cells for part in describe(held))
+
+
+BUILDERS: dict[str, Callable[[_Study], pd.DataFrame]] = {
+    "confusion": lambda s: s.each_cell(diagnostics.confusion),
+    "predictive_values": lambda s: s.each_cell(diagnostics.predictive_values),
+    "calibration": lambda s: s.each_cell(diagnostics.calibration),
+    "roc": lambda s: s.each_cell(diagnostics.roc),
+    "feature_counts": lambda s: _feature_counts(s.record),
+    "comparisons": lambda s: comparisons(s.record, s.cells),
+    "choices": lambda s: choices(s.record, s.cells),
+    "stability": lambda s: stability(s.record),
+    "importance_by_region": lambda s: importance_sums(s.importance, _REGION),
+    "importance_by_measure": lambda s: importance_sums(s.importance, ["measure"]),
+    "importance_by_hemisphere": lambda s: importance_sums(s.importance, ["hemisphere"]),
+    "importance_by_classifier": lambda s: importance_by_classifier(s.importance),
+    "covariates_only": lambda s: _covariates_only(s.record),
+    "breakdowns": lambda s: breakdowns(s.record, s.cells),
+    "learning_curve": lambda s: s.record.learning,
+    "group_means": lambda s: group_means(s.record),
+    "group_differences": lambda s: group_differences(s.record, subcortical=False),
+    "subcortical_differences": lambda s: group_differences(s.record, subcortical=True),
+    "demographics": lambda s: demographics(s.record),
+    "subject_flow": lambda s: subject_flow(s.record),
+}
 
 
 def tables(
     record: Record, cells: Mapping[Key, HeldOut], importance: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
     """The tables that have rows. None holds a subject's id."""
+    study = _Study(record, cells, importance)
+    return {name: table for name, build in BUILDERS.items() if len(table := build(study))}
 
-    def of_cells(describe: Callable[[HeldOut], Iterable[Columns]]) -> pd.DataFrame:
-        return stack(
-            {**key.marked(), **part} for key, held in cells.items() for part in describe(held)
-        )
 
-    found = {
-        "confusion": of_cells(diagnostics.confusion),
-        "predictive_values": of_cells(diagnostics.predictive_values),
-        "calibration": of_cells(diagnostics.calibration),
-        "roc": of_cells(diagnostics.roc),
-        "feature_counts": record.curves.assign(optimistic=record.curves["protocol"] != NESTED),
-        "comparisons": comparisons(record, cells),
-        "choices": choices(record, cells),
-        "stability": stability(record),
-        "importance_by_region": importance_sums(importance, ["atlas", "region", "hemisphere"]),
-        "importance_by_measure": importance_sums(importance, ["measure"]),
-        "importance_by_hemisphere": importance_sums(importance, ["hemisphere"]),
-        "importance_by_classifier": importance_by_classifier(importance),
-        "covariates_only": _covariates_only(record),
-        "breakdowns": breakdowns(record, cells),
-        "learning_curve": record.learning,
-        **group_tables(record),
-        "demographics": demographics(record),
-        "subject_flow": subject_flow(record),
-    }
-    return {name: table for name, table in found.items() if len(table)}
+def _feature_counts(record: Record) -> pd.DataFrame:
+    return record.curves.assign(optimistic=record.curves["protocol"] != NESTED)
 
 
 def _covariates_only(record: Record) -> pd.DataFrame:

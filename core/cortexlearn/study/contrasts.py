@@ -9,7 +9,8 @@ import numpy as np
 
 from cortexlearn.arrays import Array, Ints
 from cortexlearn.data.names import match_name
-from cortexlearn.errors import InputError, listing, suggest
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import listing, suggest
 from cortexlearn.study.contrast_defaults import default_contrasts
 from cortexlearn.study.folds import Split, Structure, outer_splits
 from cortexlearn.study.settings import Folds, Study

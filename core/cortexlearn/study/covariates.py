@@ -11,7 +11,8 @@ from cortexlearn.arrays import Array, Floats
 from cortexlearn.data.cohort import Cohort
 from cortexlearn.data.feature import Feature
 from cortexlearn.data.names import match_name
-from cortexlearn.errors import InputError, suggest
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import suggest
 from cortexlearn.study.contrasts import match_group
 from cortexlearn.study.methods import Step, blaming, build_step
 

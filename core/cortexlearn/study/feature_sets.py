@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from cortexlearn.data.cohort import Cohort
 from cortexlearn.data.feature import MEASURES, Feature
 from cortexlearn.data.names import match_name
-from cortexlearn.errors import InputError, listing, suggest
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import listing, suggest
 
 EVERYTHING = "all"
 

@@ -1,26 +1,22 @@
-"""The methods of a study: components found by name, with their options checked."""
+"""The methods of a study: components with their options, and how they are built and blamed."""
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from pydantic import ValidationError
-
-from cortexlearn.errors import ComponentError, InputError, suggest
-from cortexlearn.plugin.catalogue import Catalogue, Entry, find
+from cortexlearn.errors import ComponentError, InputError
+from cortexlearn.plugin.catalogue import Entry
 from cortexlearn.plugin.components import Classifier, Component, Preprocessor, Selector, resolve
-from cortexlearn.plugin.options import check_options, named, options_of
-from cortexlearn.study.settings import Searching, Sections, explain
+from cortexlearn.plugin.options import named
+from cortexlearn.study.settings import Searching
 
-MAX_GRID = 10_000
 C = TypeVar("C", bound=Component)
-M = TypeVar("M")
 
 
 @dataclass(frozen=True)
@@ -63,12 +59,12 @@ class Classifying(Method[Classifier]):
     def tuned(self, setting: Mapping[str, Any]) -> dict[str, Any]:
         """The part of a setting that the inner loop chose."""
         varied = {key for key, value in self.in_effect().items() if isinstance(value, list)}
-        return {key: setting[key] for key in _effective(self.component, setting) if key in varied}
+        return {key: setting[key] for key in effective(self.component, setting) if key in varied}
 
     def in_effect(self) -> dict[str, Any]:
         values: dict[str, dict[str, Any]] = {}
         for setting in self.grid:
-            for key in _effective(self.component, setting):
+            for key in effective(self.component, setting):
                 values.setdefault(key, {})[repr(setting[key])] = setting[key]
         use = {key: value for key, value in super().in_effect().items() if key == "use"}
         return use | {
@@ -111,36 +107,6 @@ def blaming(method: Method[Any], where: str) -> Iterator[None]:
         raise blame(method, where, f"{type(error).__name__}: {error}") from error
 
 
-def configure(sections: Callable[[str], Sections], catalogue: Catalogue) -> Methods:
-    """Look up and check the methods that `sections` gives for each heading."""
-
-    def each(
-        heading: str, kind: str, build: Callable[[str, Entry[Any], dict[str, Any]], M]
-    ) -> tuple[M, ...]:
-        built = []
-        for name, section in sections(heading).items():
-            options = dict(section)
-            try:
-                if name == "auto":
-                    raise InputError("the name 'auto' is reserved", "Rename the section.")
-                entry = find(catalogue, kind, str(options.pop("use", name)))
-                built.append(build(name, entry, options))
-            except InputError as error:
-                place = f"[{heading}.{name}]"
-                raise InputError(error.cause, error.mend, error.file, place) from None
-        return tuple(built)
-
-    return Methods(
-        each("preprocess", "preprocessor", _step),
-        each("selectors", "selector", _selecting),
-        each("classifiers", "classifier", classifying),
-    )
-
-
-def _step(name: str, entry: Entry[Preprocessor], given: dict[str, Any]) -> Step:
-    return Method(name, entry, check_options(entry.component, given))
-
-
 def build_step(step: Step, seed: int) -> Any:
     """A new, unfitted object of the step."""
     target = resolve(step.component.target)
@@ -166,63 +132,13 @@ def covariates_of(built: Any) -> list[str]:
     return [*getattr(built, "required_covariates", ()), *getattr(built, "optional_covariates", ())]
 
 
-def _selecting(name: str, entry: Entry[Selector], given: dict[str, Any]) -> Selecting:
-    own = options_of(entry.component)
-    engine_keys = [key for key in Searching.model_fields if key not in own]
-    try:
-        searching = Searching(**{key: given.pop(key) for key in engine_keys if key in given})
-    except ValidationError as error:
-        raise explain(error) from None
-    for key in given.keys() - own.keys():
-        if (hint := suggest(key, engine_keys)).startswith("Did you"):
-            raise InputError(f"the selector '{entry.name}' has no option '{key}'", hint)
-    if searching.pool and not entry.component.ranks:
-        raise InputError(
-            f"the selector '{entry.name}' does not rank, so has no best {searching.pool}",
-            "Remove `pool`, or use a selector that ranks.",
-        )
-    return Selecting(name, entry, check_options(entry.component, given), searching)
-
-
-def classifying(name: str, entry: Entry[Classifier], given: dict[str, Any]) -> Classifying:
-    """A classifier with its grid laid out in the order of scikit-learn's `ParameterGrid`."""
-    component = entry.component
-    axes = {key: list(values) for key, values in component.grid.items()}
-    axes |= {key: value if isinstance(value, list) else [value] for key, value in given.items()}
-    if empty := [key for key, values in axes.items() if not values]:
-        raise InputError(f"the list for '{empty[0]}' is empty", "Give a value, or leave it out.")
-    if (count := math.prod(map(len, axes.values()))) > MAX_GRID:
-        raise InputError(f"the grid has {count:,} settings", f"Keep it to {MAX_GRID:,}.")
-    first = check_options(component, {key: values[0] for key, values in axes.items()})
-    firsts = {key: first[key] for key in axes}
-    checked = {
-        key: [check_options(component, firsts | {key: value})[key] for value in axes[key]]
-        for key in sorted(axes)
-    }
-    grid: dict[str, Mapping[str, Any]] = {}
-    for values in itertools.product(*checked.values()):
-        setting = first | dict(zip(checked, values, strict=True))
-        if capacity(component, setting, 10**9, 2):
-            grid.setdefault(repr([setting[key] for key in _effective(component, setting)]), setting)
-    if not grid:
-        raise InputError(
-            f"the classifier '{entry.name}' has no model with these options together",
-            f"See `cortex plugins show {entry.name}`.",
-        )
-    defaults = {key: option.default for key, option in options_of(component).items()}
-    usual = first | {k: defaults[k] for k in axes if k in defaults and k not in given}
-    usual |= {k: defaults[k] for k in given if k in defaults and defaults[k] in checked[k]}
-    if not capacity(component, usual, 10**9, 2):
-        usual = dict(next(iter(grid.values())))
-    return Classifying(name, entry, usual, tuple(grid.values()))
-
-
 def capacity(component: Classifier, setting: Mapping[str, Any], rows: int, classes: int) -> float:
     """The most features on which a setting exists."""
     most = resolve(component.capacity)(setting, rows, classes) if component.capacity else None
     return math.inf if most is None else most
 
 
-def _effective(component: Classifier, setting: Mapping[str, Any]) -> list[str]:
+def effective(component: Classifier, setting: Mapping[str, Any]) -> list[str]:
+    """The options of a setting that have an effect beside the others."""
     ignored = resolve(component.ignores)(setting) if component.ignores else ()
     return [key for key in setting if key not in ignored]

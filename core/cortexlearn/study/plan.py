@@ -11,8 +11,10 @@ import numpy as np
 from cortexlearn.arrays import Array, Floats
 from cortexlearn.data.cohort import Cohort
 from cortexlearn.data.feature import Feature
-from cortexlearn.errors import InputError, listing
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import listing
 from cortexlearn.plugin.catalogue import Catalogue
+from cortexlearn.study.configuring import configure
 from cortexlearn.study.contrasts import Contrast, plan_contrasts
 from cortexlearn.study.covariates import (
     Covariates,
@@ -22,7 +24,7 @@ from cortexlearn.study.covariates import (
     values_of,
 )
 from cortexlearn.study.feature_sets import plan_feature_sets
-from cortexlearn.study.methods import Methods, Selecting, configure
+from cortexlearn.study.methods import Methods, Selecting
 from cortexlearn.study.settings import LeaveOut, Study, Validation, default_methods
 
 MAX_SUBSETS = 100_000

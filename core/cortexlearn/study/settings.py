@@ -19,8 +19,9 @@ from pydantic import (
 )
 
 from cortexlearn.data.settings import DataSettings
-from cortexlearn.errors import InputError, suggest
+from cortexlearn.errors import InputError
 from cortexlearn.metrics import Metric
+from cortexlearn.phrases import suggest
 
 Search: TypeAlias = Literal["prefix", "forward", "floating", "exhaustive"]
 Sections: TypeAlias = dict[str, dict[str, Any]]

@@ -14,7 +14,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from cortexlearn.data.cohort import Cohort
 from cortexlearn.data.feature import MEASURES
 from cortexlearn.data.settings import DataSettings
-from cortexlearn.errors import InputError, listing, suggest
+from cortexlearn.errors import InputError
+from cortexlearn.phrases import listing, suggest
 from cortexlearn.study.contrast_defaults import control_likeness, controls_last, default_contrasts
 
 _FOLDS = 5

@@ -17,7 +17,8 @@ from cortexlearn.engine.training import rank
 from cortexlearn.plugin.catalogue import Entry
 from cortexlearn.plugin.options import check_options
 from cortexlearn.plugin.sweep import Subsets, Sweep
-from cortexlearn.study.methods import Method, Selecting, build_step, classifying, covariates_of
+from cortexlearn.study.configuring import classifying
+from cortexlearn.study.methods import Method, Selecting, build_step, covariates_of
 from cortexlearn.study.settings import Searching
 from cortexlearn.testing.cases import GROUPS, make_covariates, make_view
 from cortexlearn.testing.rules import require

@@ -1,6 +1,7 @@
 """Stops, reruns and rivals. A plugin file logs each ranking, and can hold a run midway."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -222,6 +223,16 @@ def test_a_different_study_never_overwrites_unasked(tmp_path, seed, change, name
     replaced = run(make_table(seed), study | change, out, overwrite=True)
     assert_same_results(replaced, run(make_table(seed), study | change))
     assert notes.read_text() == "mine"
+
+
+def test_overwriting_leaves_no_earlier_model_or_table_though_the_work_was_deleted(tmp_path):
+    study = make_study({"learning_curve": [0.5]})
+    run(make_table(groups=("control", "left", "right")), study, out := tmp_path / "out")
+    shutil.rmtree(out / ".work")
+    for folder in (out, tmp_path / "fresh"):
+        run(make_table(), make_study(), folder, overwrite=True)
+    kept, fresh = ({p.relative_to(f) for p in contents(f)} for f in (out, tmp_path / "fresh"))
+    assert kept == fresh
 
 
 def test_someone_elses_files_are_not_replaced(tmp_path):

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from cortexlearn import InputError
-from cortexlearn.data.balance import chi_squared, kruskal_wallis
 from cortexlearn.data.checks import check_cohort
 from cortexlearn.simulate import simulated_frames
 from datafiles import assemble, finding
@@ -138,13 +137,13 @@ def test_what_is_reported(frame):
     assert not any("sub-" in found.message for found in findings)
 
 
-@given(st.integers(0, 999))
-def test_the_tests_of_balance_agree_with_scipy(seed):
-    values, groups = np.random.default_rng(seed).integers(0, [[6], [3]], (2, 50))
-    expected = stats.kruskal(*(values[groups == group] for group in range(3))).pvalue
-    assert kruskal_wallis(values, groups) == pytest.approx(expected)
-    expected = stats.chi2_contingency(pd.crosstab(values, groups), correction=False).pvalue
-    assert chi_squared(values, groups) == pytest.approx(expected)
+def test_differences_between_the_groups_have_scipys_p_values(frame):
+    patient = frame["group"] == "patient"
+    frame = frame.assign(age=frame["age"] + 20 * patient, sex=frame["sex"].mask(patient, "F"))
+    ages = stats.ttest_ind(frame["age"][patient], frame["age"][~patient], equal_var=False)
+    sexes = stats.chi2_contingency(pd.crosstab(frame["sex"], patient), correction=False)
+    told = finding(check(frame), "balance")
+    assert f"p = {ages.pvalue:.2g}" in told and f"sex (p = {sexes.pvalue:.2g}" in told
 
 
 @pytest.mark.parametrize("study", ["abide-raw", "abide-sites", "ideas-default"])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.oneway import anova_oneway
 
-from cortexlearn.statistics.classical import compare_counts, compare_numbers
+from cortexlearn.classical import compare_counts, compare_numbers
 from cortexlearn.statistics.demographics import demographics
 from cortexlearn.statistics.participants import subject_flow
 from made_records import make_record, with_participants

@@ -4,8 +4,13 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
-from cortexlearn.statistics.groups import group_tables
+from cortexlearn import Results
 from made_records import CORTICAL, make_record, with_participants
+
+
+def group_tables(record):
+    tables = Results(record).tables.items()
+    return {name: table for name, table in tables if name.startswith(("group_", "subcortical_"))}
 
 
 def test_differences_equal_statsmodels_with_missing_values():

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn.data.feature import Feature
+from cortexlearn.phrases import counted
 from cortexlearn.report.atlas.geometry import Geometry, Place, geometry_for, places
 from cortexlearn.report.blocks import Picture
 from cortexlearn.report.figures import rows
 from cortexlearn.report.figures.brain import Layer, Scale, brain_map
 from cortexlearn.report.names import capitalised, measure_name, measure_order, region_name
 from cortexlearn.report.reading import Study
-from cortexlearn.report.wording import counted
 
 BARS = 20
 NO_ANATOMY, SUBCORTICAL, CORTEX = "other features", "subcortical", "cortex"

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from cortexlearn.phrases import counted
 from cortexlearn.report import wording
 from cortexlearn.report.reading import Contrast, Study, records
-from cortexlearn.report.wording import METRICS, counted, series
+from cortexlearn.report.wording import METRICS, series
 
 LEADING = 3
 

@@ -1,4 +1,4 @@
-"""Tests of whether classes differ in one column.
+"""Tests of whether classes differ in one column, for the cohort checks and the demographics.
 
 They equal those of `scipy.stats`, whose import would take a quarter of a short study's time.
 """
@@ -13,7 +13,6 @@ from scipy import special
 
 from cortexlearn.arrays import Floats, Ints
 from cortexlearn.metrics import midranks
-from cortexlearn.statistics.significance import t_p_value
 
 _SKEWED = 2.0
 _LEAST_EXPECTED = 5
@@ -26,6 +25,11 @@ class Outcome(NamedTuple):
     test: str | None = None
     statistic: float = np.nan
     p_value: float = np.nan
+
+
+def t_p_value(t: Floats, df: Floats | float) -> Floats:
+    """The two-sided p of Student's t."""
+    return np.asarray(2 * special.stdtr(df, -np.abs(t)))
 
 
 def compare_numbers(samples: Sequence[Floats]) -> Outcome:

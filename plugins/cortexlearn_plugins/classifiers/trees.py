@@ -8,7 +8,7 @@ import numpy as np
 
 from cortexlearn import Sweep, Swept
 from cortexlearn_plugins.classifiers.sweeping import as_scores, grouped
-from cortexlearn_plugins.kernels.trees import arrange, features_per_split, grow
+from cortexlearn_plugins.kernels.trees import arrange, features_per_split, grow_each
 from cortexlearn_plugins.tree_options import (
     Count,
     Criterion,
@@ -60,27 +60,15 @@ def forest(
 
 def sweep(request: Sweep) -> Swept:
     """Columns are sorted once, and one forest is read at each number of trees."""
-    scores, no_gains = request.blank(), np.empty(0)
+    scores, sizes = request.blank(), request.subsets.sizes.tolist()
     data = arrange(request.X, request.y, request.X_test, ranked=True)
-    subsets = list(request.subsets)
     for group in grouped(request, lambda setting: repr({**setting, "n_estimators": None})):
         setting = request.settings[group[0]]
         trees = [request.settings[place].get("n_estimators", 1) for place in group]
         stops, back = np.unique(trees, return_inverse=True)
         priors = class_priors(request.y, setting["class_weight"])
-        how = growth(setting)
-        votes = [
-            grow(
-                data,
-                how,
-                priors,
-                columns,
-                features_per_split(setting["max_features"], len(columns)),
-                stops,
-                request.seed,
-                no_gains,
-            )
-            for columns in subsets
-        ]
-        scores[:, group] = as_scores(np.array(votes))[:, back]
+        tries = [features_per_split(setting["max_features"], size) for size in sizes]
+        each = request.subsets.shared, request.subsets.extra, np.array(tries)
+        votes = grow_each(data, growth(setting), priors, *each, stops, request.seed)
+        scores[:, group] = as_scores(votes)[:, back]
     return Swept(scores)

@@ -22,6 +22,7 @@ from cortexlearn_plugins.kernels.tree_cuts import (
     purity,
     random_cut,
 )
+from cortexlearn_plugins.kernels.vectorised import copy
 
 
 def arrange(X: Floats, y: Ints, X_test: Floats, ranked: bool) -> Rows:
@@ -45,6 +46,28 @@ def features_per_split(max_features: str | float, columns: int) -> int:
         return max(1, int(columns**0.5) if max_features == "sqrt" else columns.bit_length() - 1)
     whole = isinstance(max_features, int)
     return max(1, min(columns, int(max_features if whole else max_features * columns)))
+
+
+@allocating
+def grow_each(
+    data: Rows,
+    growth: Growth,
+    priors: Floats,
+    shared: Ints,
+    extra: Ints,
+    tries: Ints,
+    stops: Ints,
+    seed: int,
+) -> Floats:
+    """`grow` on each subset in turn, since a call from Python costs as much as a small tree."""
+    out = np.empty((len(shared), len(stops), data.held_out.shape[1], len(priors)))
+    for subset in range(len(shared)):
+        columns = np.arange(shared[subset] + extra.shape[1])
+        for place in range(extra.shape[1]):
+            columns[shared[subset] + place] = extra[subset, place]
+        votes = grow(data, growth, priors, columns, tries[subset], stops, seed, np.empty(0))
+        copy(votes.reshape(-1), out[subset].reshape(-1))
+    return out
 
 
 @allocating

@@ -21,20 +21,25 @@ FOLDS = "[validation]\nouter = { folds = 5, repeats = 1 }\n"
 SVM = '[classifiers.svm]\nkernel = "linear"\nC = [0.01, 0.1, 1]\n'
 PLAIN = f"[selectors.ttest]\n{SVM}{FOLDS}"
 STEPS = '[preprocess.combat]\nsite = "site"\n[preprocess.confounds]\ncolumns = ["age", "eTIV"]\n'
-FORWARD = 'pool = 20\nsearch = "forward"\n'
+ANATOMY = "[preprocess.headsize]\n[preprocess.globalmean]\n[preprocess.deviation]\n"
+LDA = "[classifiers.lda]\n"
 STUDIES = {
     "plain": PLAIN,
     "recommended": FOLDS,
     **{name: f"[selectors.{name}]\n{SVM}{FOLDS}" for name in ("scdrm", "svm-rfe", "ert")},
-    "forward search": f"[selectors.ttest]\n{FORWARD}[classifiers.lda]\n{FOLDS}",
+    **{
+        f"{name} search": f'[selectors.ttest]\npool = {pool}\nsearch = "{name}"\n{LDA}{FOLDS}'
+        for name, pool in (("forward", 20), ("floating", 20), ("exhaustive", 6))
+    },
     **{
         name: f"[selectors.ttest]\n[classifiers.{name}]\n{FOLDS}"
         for name in ("lr", "lda", "knn", "cart", "nb", "svm", "rf")
     },
     "combat, confounds": f"{STEPS}[preprocess.zscore]\n{PLAIN}",
+    "anatomical steps": ANATOMY + PLAIN,
     "audit": f"{PLAIN}audit = true\n",
     "learning curve": f"{PLAIN}learning_curve = true\n",
-    **{f"{n} permutations": f"{PLAIN}permutations = {n}\n" for n in (2, 20)},
+    "5 permutations": f"{PLAIN}permutations = 5\n",
 }
 
 

@@ -46,7 +46,7 @@ def fit_tall(rows: Array, loss: Loss, coefficients: Floats) -> Bools:
     """
     y, weight = loss.y.astype(np.float32), loss.weight.astype(np.float32)
     ridge = np.outer(loss.l2, np.append(np.ones(rows.shape[1] - 1), 0))
-    margins = y * (coefficients.astype(np.float32) @ rows.T)
+    margins = _margins(rows, y, coefficients)
     for step in range(min(loss.max_steps, _HESSIANS * _STEPS_A_HESSIAN)):
         miss = 1 / (1 + np.exp(np.minimum(margins, 60)))
         errors = weight * miss
@@ -65,7 +65,7 @@ def fit_tall(rows: Array, loss: Loss, coefficients: Floats) -> Bools:
             kept = np.maximum(_dots(newton, gradient - earlier) / earlier_size, 0)
             direction = kept[:, None] * direction - newton
             earlier, earlier_size = gradient, _dots(newton, gradient)
-        change = y * (direction.astype(np.float32) @ rows.T)
+        change = _margins(rows, y, direction)
         slope = _dots(gradient, direction)
         length = -slope / (_dots(curvature * change, change) + _dots(ridge * direction, direction))
         length[slope == 0] = 0
@@ -76,6 +76,11 @@ def fit_tall(rows: Array, loss: Loss, coefficients: Floats) -> Bools:
         if settled.all() or not np.isfinite(length).all():
             break
     return np.asarray(settled)
+
+
+def _margins(rows: Array, y: Array, coefficients: Floats) -> Array:
+    # BLAS is quicker with the long side first.
+    return np.asarray(np.multiply((rows @ coefficients.T.astype(np.float32)).T, y, order="C"))
 
 
 def _dots(first: Array, second: Array) -> Floats:

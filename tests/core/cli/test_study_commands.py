@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from cortexlearn import InputError, load_results
-from cortexlearn.simulate import PLANTED
+from cortexlearn.simulate.frames import PLANTED
 from studies import assert_same_results, cortex, make_study, make_table, run, write_study
 
 KEYS = ["contrast", "feature_set", "selector", "classifier", "protocol"]

@@ -1,9 +1,8 @@
-"""A simulated cohort with planted effects, as FreeSurfer's stats files or in memory."""
+"""A simulated cohort's measures and participants."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -35,11 +34,7 @@ _VOLUMES = """
     350 14500 55500 7600 3700 5000 1950 4300 1800 560 4100 25 480 0 1100 0 0 0 0 0 160 980 560
     580 590 900
 """
-_SEGMENT_IDS = """
-    4 5 7 8 10 11 12 13 14 15 16 17 18 24 26 28 30 31 43 44 46 47 49 50 51 52 53 54 58 60 62 63
-    72 77 78 79 80 81 82 85 251 252 253 254 255
-"""
-_COLUMNS = {  # of a cortical file, with the decimals that FreeSurfer writes
+COLUMNS = {  # of a cortical file, with the decimals that FreeSurfer writes
     "area": ("SurfArea", 0),
     "volume": ("GrayVol", 0),
     "thickness": ("ThickAvg", 3),
@@ -49,7 +44,7 @@ _COLUMNS = {  # of a cortical file, with the decimals that FreeSurfer writes
     "foldind": ("FoldInd", 0),
     "curvind": ("CurvInd", 1),
 }
-_SIDES = ("lh", "rh")
+SIDES = ("lh", "rh")
 
 
 class Simulated(NamedTuple):
@@ -96,21 +91,6 @@ def simulated_frames(
     return Simulated(features, participants, planted)
 
 
-def write_cohort(
-    folder: Path, *, seed: int = 0, groups: Mapping[str, int] = GROUPS, effect: float = 1.5
-) -> tuple[str, ...]:
-    """Write `subjects/`, a SUBJECTS_DIR, and `participants.csv`. Returns the planted features."""
-    features, participants, planted = simulated_frames(seed=seed, groups=groups, effect=effect)
-    for row in features.to_dict("records"):
-        stats = folder / "subjects" / row["subject"] / "stats"
-        stats.mkdir(parents=True, exist_ok=True)
-        (stats / "aseg.stats").write_text(_aseg_stats(row))
-        for side in _SIDES:
-            (stats / f"{side}.aparc.stats").write_text(_aparc_stats(row, side))
-    participants.assign(source="simulated").to_csv(folder / "participants.csv", index=False)
-    return planted
-
-
 def _around(rng: np.random.Generator, typical: Floats, spread: float) -> Floats:
     return typical * np.exp(rng.normal(0, spread, typical.shape))
 
@@ -118,7 +98,7 @@ def _around(rng: np.random.Generator, typical: Floats, spread: float) -> Floats:
 def _cortex(rng: np.random.Generator, head: Floats, thinning: Floats) -> dict[str, Floats]:
     columns: dict[str, Floats] = {}
     thinning = _around(rng, thinning, 0.015)
-    for side in _SIDES:
+    for side in SIDES:
         area = _around(rng, np.outer(np.array(_AREAS.split(), float), head ** (2 / 3)), 0.1)
         thickness = _around(
             rng, np.outer(np.array(_THICKNESSES.split(), float) / 10, thinning), 0.05
@@ -136,7 +116,7 @@ def _cortex(rng: np.random.Generator, head: Floats, thinning: Floats) -> dict[st
         }
         for measure, values in measures.items():
             names = [f"{side}_{region}_{measure}" for region in REGIONS[DK]]
-            columns |= dict(zip(names, values.round(_COLUMNS[measure][1]), strict=True))
+            columns |= dict(zip(names, values.round(COLUMNS[measure][1]), strict=True))
         columns[f"{side}_WhiteSurfArea_area"] = area.sum(axis=0).round(1)
         columns[f"{side}_MeanThickness_thickness"] = np.average(thickness, 0, area).round(5)
     return columns
@@ -151,58 +131,3 @@ def _segmentation(rng: np.random.Generator, head: Floats) -> dict[str, Floats]:
         "rhSurfaceHoles": holes[1],
         "SurfaceHoles": holes.sum(axis=0),
     }
-
-
-def _header(row: Mapping[str, float], program: str) -> list[str]:
-    return [
-        "# Simulated by cortex: not a real person",
-        f"# generating_program {program}",
-        "# cvs_version 7.4.1",
-        f"# subjectname {row['subject']}",
-    ]
-
-
-def _aparc_stats(row: Mapping[str, float], side: str) -> str:
-    vertices = {region: round(row[f"{side}_{region}_area"] * 1.5) for region in REGIONS[DK]}
-    area, thickness = row[f"{side}_WhiteSurfArea_area"], row[f"{side}_MeanThickness_thickness"]
-    lines = [
-        *_header(row, "mris_anatomical_stats"),
-        f"# hemi {side}",
-        f"# AnnotationFile ../label/{side}.aparc.annot",
-        f"# Measure Cortex, NumVert, Number of Vertices, {sum(vertices.values())}, unitless",
-        f"# Measure Cortex, WhiteSurfArea, White Surface Total Area, {area}, mm^2",
-        f"# Measure Cortex, MeanThickness, Mean Thickness, {thickness}, mm",
-        "# NTableCols 10",
-        "# ColHeaders StructName NumVert " + " ".join(header for header, _ in _COLUMNS.values()),
-    ]
-    for region, count in vertices.items():
-        cells = (
-            f"{row[f'{side}_{region}_{m}']:7.{digits}f}" for m, (_, digits) in _COLUMNS.items()
-        )
-        lines.append(f"{region:<40} {count:5} {' '.join(cells)}")
-    return "\n".join(lines) + "\n"
-
-
-def _aseg_stats(row: Mapping[str, float]) -> str:
-    lines = [
-        *_header(row, "mri_segstats"),
-        *(
-            f"# Measure {key}, {key}, Number of defect holes, {row[key]:.0f}, unitless"
-            for key in ("lhSurfaceHoles", "rhSurfaceHoles", "SurfaceHoles")
-        ),
-        "# Measure EstimatedTotalIntraCranialVol, eTIV, Estimated Total Intracranial Volume, "
-        f"{row['eTIV']:.6f}, mm^3",
-        f"# NRows {len(REGIONS[ASEG])}",
-        "# NTableCols 10",
-        "# ColHeaders  Index SegId NVoxels Volume_mm3 StructName normMean normStdDev normMin "
-        "normMax normRange",
-    ]
-    for index, (segment, name) in enumerate(
-        zip(_SEGMENT_IDS.split(), REGIONS[ASEG], strict=True), 1
-    ):
-        intensities = (80, 8, 40, 110, 70) if row[name] else (0,) * 5
-        cells = " ".join(f"{value:10.4f}" for value in intensities)
-        lines.append(
-            f"{index:3} {segment:>3} {row[name]:9.0f} {row[name]:10.1f}  {name:<30} {cells}"
-        )
-    return "\n".join(lines) + "\n"

@@ -94,8 +94,8 @@ class _Design:
         self._X, self.centre = X, X.mean(axis=0)
 
     @cached_property
-    def _columns(self) -> Floats:
-        return np.asarray(np.subtract(self._X.T, self.centre[:, None], order="C"))
+    def _centred(self) -> Floats:
+        return np.asarray(self._X - self.centre)
 
     def fit(self, subset: Any, loss: Loss, found: Floats) -> Bools:
         rows, width, ridge = len(self._X), found.shape[1], not loss.l1.any()
@@ -107,6 +107,8 @@ class _Design:
             found[settled] = tried[settled]
             if settled.all():
                 return settled
+        if ridge and width > rows + 16:
+            return fit_wide(self._centred[:, subset].T, loss, found)
         columns = np.ones((width, rows))
-        columns[:-1] = self._columns[subset]
-        return (fit_wide if ridge and width > rows + 16 else fit_path)(columns, loss, found)
+        columns[:-1] = self._centred[:, subset].T
+        return fit_path(columns, loss, found)

@@ -63,29 +63,41 @@ def ignores(setting: Mapping[str, Any]) -> tuple[str, ...]:
     return _IGNORED[setting["kernel"]]
 
 
-def _apart_from_cost(setting: Mapping[str, Any]) -> tuple[Any, ...]:
-    return tuple(value for key, value in setting.items() if key not in ("C", *ignores(setting)))
-
-
 def sweep(request: Sweep) -> Swept:
     """One Gram matrix for each kernel serves every C and every pair of classes."""
     scores, weights = request.blank(), None
-    for group in grouped(request, _apart_from_cost):
-        group.sort(key=lambda place: request.settings[place]["C"])
+    named = {setting["gamma"] for setting in request.settings if setting["kernel"] != "linear"}
+    gammas = {gamma: _gammas(request.X, request.subsets, gamma) for gamma in named}
+    # On z-scores, `scale` and `auto` are the same kernel.
+    alike = {
+        gamma: tuple(np.log(each * request.subsets.sizes).round(12))
+        for gamma, each in gammas.items()
+    }
+
+    def kernel_of(setting: Mapping[str, Any]) -> tuple[Any, ...]:
+        resolved = {**setting, "gamma": alike.get(setting["gamma"])}
+        return tuple(
+            value for key, value in resolved.items() if key not in ("C", *ignores(setting))
+        )
+
+    for group in grouped(request, kernel_of):
         setting = request.settings[group[0]]
-        costs = np.array([request.settings[place]["C"] for place in group], dtype=np.float64)
-        paired, weights = _fit_pairs(request, setting, costs)
+        asked = np.array([request.settings[place]["C"] for place in group], dtype=np.float64)
+        costs = np.array(sorted(set(asked)))
+        paired, weights = _fit_pairs(
+            request, setting, costs, gammas.get(setting["gamma"], np.empty(0))
+        )
         paired = paired.reshape(len(request.subsets), -1, len(costs), len(request.X_test))
         answers = _vote(paired, request.n_classes)
         if setting["kernel"] == "poly" and len(request.y) <= MAX_GRAM_ROWS:
             # Rounding hid the optimum, and libsvm, in single precision, would only take longer.
             answers = np.where(np.isnan(answers), np.inf, answers)
-        scores[:, group] = answers
+        scores[:, group] = answers[:, costs.searchsorted(asked)]
     return Swept(scores, weights if request.n_classes == 2 else None)
 
 
 def _fit_pairs(
-    request: Sweep, setting: Mapping[str, Any], costs: Floats
+    request: Sweep, setting: Mapping[str, Any], costs: Floats, gammas: Floats
 ) -> tuple[Floats, Floats | None]:
     """Scores as (subsets, pairs × costs, rows), and the weights if they are wanted."""
     subsets, n, linear = request.subsets, len(request.y), setting["kernel"] == "linear"
@@ -107,7 +119,7 @@ def _fit_pairs(
             caps,
             follows,
             _KINDS[setting["kernel"]],
-            np.empty(0) if linear else _gammas(request.X, subsets, setting["gamma"]),
+            gammas,
             float(setting["coef0"]),
             setting["degree"],
         )

@@ -17,24 +17,26 @@ _HESSIANS, _STEPS_A_HESSIAN = 5, 12
 
 
 def fit_wide(columns: Floats, loss: Loss, coefficients: Floats) -> Bools:
-    """The solution lies in the span of the rows, so fit in an orthonormal basis of that."""
-    slopes, ones = columns[:-1], columns[-1]
-    gram = slopes.T @ slopes
+    """The solution lies in the span of the rows, so fit in an orthonormal basis of that.
+
+    `columns` has no row of ones here.
+    """
+    gram = columns.T @ columns
     size = np.trace(gram) / len(gram)
     # Centred rows span one dimension too few. The intercept takes all that a constant could.
     factor = cholesky(gram + size / len(gram), 1e-8 * size)
     if factor is None:  # as on unscaled columns, whose smallest the Gram matrix has rounded away
-        basis, reduced = qr(slopes, mode="economic", check_finite=False)
+        basis, reduced = qr(columns, mode="economic", check_finite=False)
         start = coefficients[:, :-1] @ basis
     else:
         reduced = factor.T
-        start = solve(factor, (coefficients[:, :-1] @ slopes).T).T @ factor
+        start = solve(factor, (coefficients[:, :-1] @ columns).T).T @ factor
     inside = np.column_stack([start, coefficients[:, -1]])
-    done = fit_path(np.ascontiguousarray(np.vstack([reduced, ones])), loss, inside)
+    done = fit_path(np.ascontiguousarray(np.vstack([reduced, np.ones(len(gram))])), loss, inside)
     if factor is None:
         coefficients[:, :-1] = inside[:, :-1] @ basis.T
     else:
-        coefficients[:, :-1] = (slopes @ solve(factor, factor @ inside[:, :-1].T)).T
+        coefficients[:, :-1] = (columns @ solve(factor, factor @ inside[:, :-1].T)).T
     coefficients[:, -1] = inside[:, -1]
     return done
 

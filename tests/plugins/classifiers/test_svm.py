@@ -48,6 +48,19 @@ def test_sweep_equals_converged_libsvm(problem, form, kernel, weighting, data):
             np.testing.assert_allclose(found, expected, atol=2e-3, rtol=2e-3)
 
 
+@pytest.mark.parametrize("spread", [1.0, 1.5])
+def test_gammas_share_a_fit_only_where_they_are_equal(spread):
+    X, y, X_test = make_problem(0)
+    problem = (spread * (X - X.mean(axis=0)) / X.std(axis=0), y, X_test)
+    settings = [{"C": C, "gamma": gamma} for C in (10.0, 1.0) for gamma in ("scale", "auto", 0.25)]
+    subsets = Subsets.prefixes([4, 12])
+    scores = swept("svm", problem, subsets, settings).scores
+    assert np.array_equal(scores[:, 0], scores[:, 1]) == (spread == 1)
+    for row, columns in zip(scores, subsets, strict=True):
+        expected = [sklearn_scores(reference("balanced", **s), problem, columns) for s in settings]
+        np.testing.assert_allclose(row, expected, atol=1e-3)
+
+
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_several_classes_vote_as_in_libsvm(kernel):
     problem = make_problem(3, rows=60, classes=4)

@@ -7,7 +7,7 @@ import uuid
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
@@ -47,14 +47,13 @@ def run_on_cluster(plan: Plan, queue: deque[Work], cluster: Any, on_done: OnDone
     with _connected(cluster) as client:
         from distributed import KilledWorker
 
-        needed = _needed(plan)
+        needed, executor = _needed(plan), client.get_executor(pure=False)
         try:
             client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS)
             _check_workers(client, needed)
             # As a task's result, the plan is made again if every worker that holds it dies.
             token = uuid.uuid4().hex
             shared = client.submit(bytes, cloudpickle.dumps(plan), key=f"cortex-plan-{token}")
-            executor = client.get_executor(pure=False)
             window = max(64, 4 * sum(client.nthreads().values()), min(len(queue), 2000))
             drain(
                 lambda work: executor.submit(_run_on_worker, shared, token, needed, work),
@@ -64,6 +63,9 @@ def run_on_cluster(plan: Plan, queue: deque[Work], cluster: Any, on_done: OnDone
             )
         except (KilledWorker, CancelledError, TimeoutError) as error:
             raise RunError(f"The cluster lost its workers or its scheduler: {error!r}.") from error
+        finally:
+            with suppress(Exception):  # the scheduler may be gone, and the first fault says more
+                executor.shutdown(wait=False)
 
 
 def _needed(plan: Plan) -> dict[str, str]:

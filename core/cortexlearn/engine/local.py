@@ -29,7 +29,7 @@ from cortexlearn.study.plan import Plan
 
 # The seconds of work that repay a new interpreter, or a fork of this one.
 _WORTH_SPAWNING, _WORTH_FORKING = 4.0, 0.05
-_SETTLING = 1.0  # seconds, before which the threads' pace is that of loading the kernels
+_SETTLING = 1.0  # seconds that loading the kernels may take
 _BUSY = 0.9  # of the cores; threads that use this much are not waiting on the interpreter
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
@@ -61,10 +61,12 @@ def _forks_worth_making(plan: Plan, queue: deque[Work], jobs: int, on_done: OnDo
     """If tasks are short, do two here: one loads the kernels for every fork, and one is timed."""
     if estimate(plan).seconds > _WORTH_FORKING * len(queue):
         return jobs
-    for work in queue.popleft(), queue.popleft():
-        start = time.monotonic()
+    for _ in range(2):
+        work, start = queue.popleft(), time.monotonic()
         on_done(work, run_task(plan, *work))
-    seconds = (time.monotonic() - start) * _folds_in(plan, queue) / _folds_in(plan, [work])
+        if (took := time.monotonic() - start) > _SETTLING:  # the estimate was too low
+            return jobs
+    seconds = took * _folds_in(plan, queue) / _folds_in(plan, [work])
     return min(jobs, int(seconds / _WORTH_FORKING))
 
 

@@ -55,18 +55,17 @@ def drain(
     window: Callable[[], int],
     on_done: OnDone,
 ) -> None:
-    """Keep `window()` tasks under way until the queue is empty or the window is shut."""
+    """Keep `window()` tasks under way until the queue is empty or the window is shut.
+
+    If it raises, stopping those is left to the pool that has them.
+    """
     running: dict[Future[list[str]], Work] = {}
-    try:
-        while True:
-            while queue and len(running) < window():
-                work = queue.popleft()
-                running[submit(work)] = work
-            if not running:
-                return
-            done, _ = wait(running, return_when=FIRST_COMPLETED)
-            for future in sorted(done, key=lambda future: future.exception() is not None):
-                on_done(running.pop(future), future.result())
-    finally:
-        for future in running:
-            future.cancel()
+    while True:
+        while queue and len(running) < window():
+            work = queue.popleft()
+            running[submit(work)] = work
+        if not running:
+            return
+        done, _ = wait(running, return_when=FIRST_COMPLETED)
+        for future in sorted(done, key=lambda future: future.exception() is not None):
+            on_done(running.pop(future), future.result())

@@ -341,3 +341,11 @@ def test_a_worker_that_lacks_a_plugin_is_named_before_work_starts(tmp_path, sche
         assert not bench.calls()
         table, study = make_table(), make_study()
         assert_same_results(run(table, study, cluster=client), run(table, study))
+
+
+def test_single_precision_steps_on_many_rows_repeat_exactly_in_other_processes(tmp_path):
+    table = make_table(rows=2400, columns=37, effect=0.5)
+    study = make_study(classifiers={"lr": {"penalty": "l2"}, **make_study()["classifiers"]})
+    path = write_study(tmp_path, table, study)
+    assert cortex("run", path, "--out", tmp_path / "out", "--no-report", "--jobs=2").returncode == 0
+    assert_same_results(load_results(tmp_path / "out"), run_study(path, jobs=1))

@@ -11,6 +11,7 @@ from typing import Any
 from cortexlearn.engine.running import Progress
 
 _QUIET_SECONDS = 5.0
+_MOST_REDRAWS = 500  # the process that draws the bar also feeds the workers
 
 
 @contextmanager
@@ -27,7 +28,12 @@ def showing_progress(show: bool) -> Iterator[Progress]:
         options: dict[str, Any] = {"transient": True, "auto_refresh": False}
         with progress.Progress(*columns, console=Console(stderr=True), **options) as bar:
             task = bar.add_task("Fitting", total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+
+            def tell(done: int, total: int) -> None:
+                due = done % (1 + total // _MOST_REDRAWS) == 0
+                bar.update(task, completed=done, total=total, refresh=due)
+
+            yield tell
     else:
         yield _Lines()
 

@@ -10,6 +10,7 @@ import typer
 
 from cortexlearn.errors import InputError
 from cortexlearn.output import replacing, writing
+from cortexlearn.phrases import counted
 
 Sources = Annotated[
     list[str],
@@ -34,7 +35,6 @@ def import_command(
     """Build the feature table from FreeSurfer's output or from tables."""
     from cortexlearn.cli.display import print_findings
     from cortexlearn.data.sources import read_sources
-    from cortexlearn.phrases import counted
     from cortexlearn.plugin.catalogue import load_catalogue
 
     _check_replaceable(out, sources)

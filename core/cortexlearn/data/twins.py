@@ -66,7 +66,7 @@ def _nearest(scores: Array) -> Ints:
 
 
 def _neighbourhoods(scores: Array, random: np.random.Generator) -> Iterator[tuple[Ints, Ints]]:
-    """Rows, and the rows among which they look. Comparing all pairs of a biobank takes minutes.
+    """Rows, and the rows among which they look. All pairs grow too fast for a biobank.
 
     There each row belongs to the direction that it is closest to, and looks in its closest few.
     """

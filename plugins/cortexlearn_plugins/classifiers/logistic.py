@@ -74,7 +74,7 @@ def sweep(request: Sweep) -> Swept:
             loss = Loss(2.0 * is_positive - 1, weight, l1, l2, setting["max_iter"])
             slopes, offsets = np.zeros((len(group), request.X.shape[1])), np.zeros((len(group), 1))
             for index, subset in enumerate(subsets):
-                found = np.concatenate([slopes[:, subset], offsets], axis=1).copy()
+                found = np.ascontiguousarray(np.concatenate([slopes[:, subset], offsets], axis=1))
                 failed = ~design.fit(subset, loss, found)
                 found[failed] = 0
                 slopes[:, subset], offsets = found[:, :-1], found[:, -1:]

@@ -75,15 +75,13 @@ def sweep(request: Sweep) -> Swept:
     }
 
     def kernel_of(setting: Mapping[str, Any]) -> tuple[Any, ...]:
-        resolved = {**setting, "gamma": alike.get(setting["gamma"])}
-        return tuple(
-            value for key, value in resolved.items() if key not in ("C", *ignores(setting))
-        )
+        resolved, idle = {**setting, "gamma": alike.get(setting["gamma"])}, ("C", *ignores(setting))
+        return tuple(value for key, value in resolved.items() if key not in idle)
 
     for group in grouped(request, kernel_of):
         setting = request.settings[group[0]]
         asked = np.array([request.settings[place]["C"] for place in group], dtype=np.float64)
-        costs = np.array(sorted(set(asked)))
+        costs, back = np.unique(asked, return_inverse=True)
         paired, weights = _fit_pairs(
             request, setting, costs, gammas.get(setting["gamma"], np.empty(0))
         )
@@ -92,7 +90,7 @@ def sweep(request: Sweep) -> Swept:
         if setting["kernel"] == "poly" and len(request.y) <= MAX_GRAM_ROWS:
             # Rounding hid the optimum, and libsvm, in single precision, would only take longer.
             answers = np.where(np.isnan(answers), np.inf, answers)
-        scores[:, group] = answers[:, costs.searchsorted(asked)]
+        scores[:, group] = answers[:, back]
     return Swept(scores, weights if request.n_classes == 2 else None)
 
 

@@ -49,6 +49,7 @@ def fit_tall(rows: Array, loss: Loss, coefficients: Floats) -> Bools:
     y, weight = loss.y.astype(np.float32), loss.weight.astype(np.float32)
     ridge = np.outer(loss.l2, np.append(np.ones(rows.shape[1] - 1), 0))
     margins = _margins(rows, y, coefficients)
+    earlier = earlier_size = np.empty(0)  # of the step before
     for step in range(min(loss.max_steps, _HESSIANS * _STEPS_A_HESSIAN)):
         miss = 1 / (1 + np.exp(np.minimum(margins, 60)))
         errors = weight * miss
@@ -62,11 +63,11 @@ def fit_tall(rows: Array, loss: Loss, coefficients: Floats) -> Bools:
         pairs = zip(factors, gradient, strict=True)
         newton = np.array([g * np.nan if f is None else solve(f, g) for f, g in pairs])
         if restart:
-            direction, earlier, earlier_size = -newton, gradient, _dots(newton, gradient)
+            direction = -newton
         else:  # Polak and Ribière's rule
             kept = np.maximum(_dots(newton, gradient - earlier) / earlier_size, 0)
             direction = kept[:, None] * direction - newton
-            earlier, earlier_size = gradient, _dots(newton, gradient)
+        earlier, earlier_size = gradient, _dots(newton, gradient)
         change = _margins(rows, y, direction)
         slope = _dots(gradient, direction)
         length = -slope / (_dots(curvature * change, change) + _dots(ridge * direction, direction))

@@ -10,11 +10,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from cortexlearn import Floats
+from cortexlearn_plugins.kernels.factors import cholesky, solve
 
-_TOLERANCE = 1e-7  # on the margins
+MARGIN_TOLERANCE = 1e-7
 
 
 class _Rows(NamedTuple):
@@ -40,7 +40,7 @@ def solve_primal(signed: Floats, cap: Floats, weights: Floats, alpha: Floats) ->
         slack = 1 - signed @ weights
         reached = np.clip(alpha + stiffness * slack, 0, cap)
         change, alpha[:] = (np.abs(reached - alpha) / stiffness).max(), reached
-        if exact and change < _TOLERANCE:
+        if exact and change < MARGIN_TOLERANCE:
             weights[-1] += best_intercept(signed[:, -1], cap, slack)
             return True
         free = alpha[(alpha > 0) & (alpha < cap)]
@@ -72,14 +72,15 @@ def _minimise(rows: _Rows, weights: Floats, enough: float) -> bool:
         diagonal *= 1 + 1e-14
         diagonal[:-1] += 1
         diagonal[-1] += 0 if crowd else stiffness.max()
-        _, step, failed = lapack.dposv(hessian.T, -gradient, lower=True, overwrite_a=True)
-        if failed:
+        if (factor := cholesky(hessian)) is None:
             weights[:] = np.nan
             return False
+        step = solve(factor, -gradient)
         gain = signed @ step
-        if (largest := np.abs(gain).max()) < _TOLERANCE / 10:
+        if (largest := np.abs(gain).max()) < MARGIN_TOLERANCE / 10:
             return True
-        length = _line_search(weights[:-1] @ step[:-1], step[:-1] @ step[:-1], rows, gain)
+        along, square = float(weights[:-1] @ step[:-1]), float(step[:-1] @ step[:-1])
+        length = _line_search(along, square, rows, gain)
         weights += length * step
         trial -= length * stiffness * gain
         if crowd and ((trial > 0) == above).all() and ((trial < cap) == below).all():

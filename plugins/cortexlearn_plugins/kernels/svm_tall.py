@@ -14,9 +14,8 @@ import numpy as np
 
 from cortexlearn import Array, Bools, Floats, Ints
 from cortexlearn_plugins.kernels import factors, svm_dual
-from cortexlearn_plugins.kernels.svm_primal import best_intercept, solve_primal
+from cortexlearn_plugins.kernels.svm_primal import MARGIN_TOLERANCE, best_intercept, solve_primal
 
-_TOLERANCE = 1e-7  # on the margins
 _SHRINK = 4  # from one round's rows to the next's
 _STEPS, _MOST_BATCHES = 6, 12
 _RELAXATION = 1.7
@@ -80,7 +79,8 @@ class TallProblem:
         _balance(alpha, cap, y, _clearance(alpha, cap, slack))
         clearance, slopes = _clearance(alpha, cap, slack), alpha @ self._signed[:, :-1]
         for _ in range(_EXACT_ROUNDS):
-            near = _nearest(clearance, min(_with_room(int((clearance <= _TOLERANCE).sum())), most))
+            unsettled = int((clearance <= MARGIN_TOLERANCE).sum())
+            near = _nearest(clearance, min(_with_room(unsettled), most))
             X = self._signed[near, :-1] * y[near, None]
             duals = svm_dual.start(y[None, near], cap[None, near], 0)
             beta = duals.beta[0]
@@ -94,7 +94,7 @@ class TallProblem:
             slack = 1 - self._signed @ weights
             weights[-1] = best_intercept(y, cap, slack)
             clearance = _clearance(alpha, cap, slack - weights[-1] * y)
-            if clearance.min() > -_TOLERANCE:
+            if clearance.min() > -MARGIN_TOLERANCE:
                 return True
         return False
 

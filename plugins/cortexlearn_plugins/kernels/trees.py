@@ -59,7 +59,7 @@ def grow_each(
     stops: Ints,
     seed: int,
 ) -> Floats:
-    """`grow` on each subset in turn, since a call from Python costs as much as a small tree."""
+    """`grow` on each subset in turn, since a call from Python costs half of a small tree."""
     out = np.empty((len(shared), len(stops), data.held_out.shape[1], len(priors)))
     for subset in range(len(shared)):
         columns = np.arange(shared[subset] + extra.shape[1])

@@ -30,9 +30,8 @@ def ttest(
     """
     counts = np.bincount(y)[:, None]
     classes = len(counts)
-    means, squares = np.array([_moments(X[y == label], X[0]) for label in range(classes)]).swapaxes(
-        0, 1
-    )
+    by_class = [_moments(X[y == label], X[0]) for label in range(classes)]
+    means, squares = np.array(by_class).swapaxes(0, 1)
     if equal_var:
         freedom = np.full(X.shape[1], max(1.0, len(y) - classes))
         precision, correction = counts / np.maximum(squares.sum(0) / freedom, 1e-100), 1.0
@@ -56,7 +55,10 @@ def ttest(
 
 
 def _moments(rows: Floats, origin: Floats) -> tuple[Floats, Floats]:
-    """A class's mean, less `origin`, and its sum of squares. Both are exact for a constant."""
+    """A class's mean, less `origin`, and its sum of squares. Both are exact for a constant.
+
+    `rows` is overwritten.
+    """
     rows = rows.astype(np.float64, copy=False)
     first = rows[0].copy()
     rows -= first

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from cortexlearn.data.assemble import assemble_cohort
-from cortexlearn.data.settings import DataSettings
-from cortexlearn.data.sources import read_sources
+from cortexlearn.dataset.cohort.assembly import load_dataset
+from cortexlearn.dataset.cohort.settings import CohortSettings, DataSettings
+from cortexlearn.dataset.sources.reader import read_sources
 from cortexlearn.plugin.catalogue import load_catalogue
 
 
@@ -14,7 +14,7 @@ def load(*sources, **options):
 
 def assemble(sources, **settings):
     settings = DataSettings(sources=sources, **settings)
-    return assemble_cohort(settings, base=Path(), catalogue=load_catalogue())
+    return load_dataset(CohortSettings(data=settings), base=Path(), catalogue=load_catalogue())
 
 
 def write(path, text, encoding="utf-8"):

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn import Feature, FeatureTable
-from cortexlearn.record.model import KEYS, PIPELINE, Record
-from cortexlearn.statistics.cells import held_out_cells
+from cortexlearn.persistence.record import KEYS, PIPELINE, Record
+from cortexlearn.targets.classes.held_out import held_out_cells
 
 FEATURES = [
     *(

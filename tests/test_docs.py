@@ -18,8 +18,8 @@ import cortexlearn.testing
 from cortexlearn.cli.app import app
 from cortexlearn.plugin.catalogue import load_catalogue
 from cortexlearn.plugin.describing import describe_options
-from cortexlearn.study.configuring import configure
-from cortexlearn.study.settings import Searching, Study, parse_study
+from cortexlearn.study.components import configure
+from cortexlearn.study.settings import SearchSettings, Study, parse_study
 from manual import FENCED, PAGES, ROOT, blocks
 
 TEXTS = {page: page.read_text("utf-8") for page in PAGES}
@@ -73,7 +73,7 @@ def test_every_command_and_option_is_documented():
 
 
 def test_every_study_key_is_documented():
-    keys = {*keys_of(Study), *keys_of(Searching), "use"}
+    keys = {*keys_of(Study), *keys_of(SearchSettings), "use"}
     assert {"leave_out", "sources", "surfaces"} <= keys
     expect_none([gap for key in sorted(keys) for gap in undocumented(key)])
 

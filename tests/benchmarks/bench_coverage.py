@@ -16,9 +16,9 @@ import pandas as pd
 from scipy.special import ndtr
 
 import cortexlearn
-from cortexlearn.statistics.cells import HeldOut, Key
-from cortexlearn.statistics.comparisons import compare_cells
-from cortexlearn.statistics.intervals import estimates
+from cortexlearn.targets.classes.comparisons import compare_cells
+from cortexlearn.targets.classes.held_out import HeldOut, Key
+from cortexlearn.targets.classes.intervals import estimates
 
 METRICS = ["accuracy", "balanced_accuracy", "sensitivity", "specificity", "auc"]
 FEATURES, PLANTED = 50, 5

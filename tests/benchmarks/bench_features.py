@@ -11,8 +11,8 @@ from pathlib import Path
 from timing import CORTEX, timed, timed_command
 
 import cortexlearn
-from cortexlearn.api.preparing import prepare
-from cortexlearn.api.running import redraw
+from cortexlearn.api.preparation import prepare
+from cortexlearn.api.run import redraw
 from cortexlearn.simulate import write_cohort
 
 SUBJECTS = (120, 1200)

@@ -14,7 +14,7 @@ import tracemalloc
 import warnings
 from pathlib import Path
 
-from cortexlearn.data.sources import read_sources
+from cortexlearn.dataset.sources.reader import read_sources
 from cortexlearn.plugin.catalogue import load_catalogue
 from cortexlearn.simulate import write_cohort
 

@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from timing import arrays, simulated_table, timed
 
 from cortexlearn import run_study
-from cortexlearn.api.preparing import prepare
+from cortexlearn.api.preparation import prepare
 from cortexlearn_plugins.selectors.ert import ert
 from cortexlearn_plugins.selectors.univariate import ttest
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from cortexlearn.engine.running import Progress
+from cortexlearn.execution.scheduler import Progress
 
 _QUIET_SECONDS = 5.0
 _MOST_REDRAWS = 500  # the process that draws the bar also feeds the workers

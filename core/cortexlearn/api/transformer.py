@@ -14,15 +14,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from cortexlearn.arrays import Bools
-from cortexlearn.data.anatomy import describe_column
-from cortexlearn.engine.fitting import View
-from cortexlearn.engine.training import rank
+from cortexlearn._utils.arrays import Bools
+from cortexlearn.anatomy.spellings import describe_column
+from cortexlearn.model_selection.estimators import FoldData
+from cortexlearn.model_selection.folds import rank
 from cortexlearn.plugin.catalogue import entry_of
 from cortexlearn.plugin.components import Selector
 from cortexlearn.plugin.options import check_options
-from cortexlearn.study.methods import Selecting
-from cortexlearn.study.settings import Searching
+from cortexlearn.study.methods import SelectorMethod
+from cortexlearn.study.settings import SearchSettings
 
 
 class SelectFeatures(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -60,8 +60,8 @@ class SelectFeatures(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
         features = np.array([replace(describe_column(n), name=n) for n in names], dtype=object)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        view = View(X, codes, X[:0], features, seed, "SelectFeatures.fit")
-        ranking = rank(Selecting(entry.name, entry, options, Searching()), view)
+        view = FoldData(X, codes, X[:0], features, seed, "SelectFeatures.fit")
+        ranking = rank(SelectorMethod(entry.name, entry, options, SearchSettings()), view)
         self.scores_, self.ranking_ = ranking.scores, np.argsort(ranking.order) + 1
         kept = ranking.pool[: self.k] if entry.component.ranks else ranking.pool
         self.support_: Bools = np.isin(np.arange(X.shape[1]), kept)

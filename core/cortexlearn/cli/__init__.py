@@ -7,7 +7,7 @@ import gc
 import os
 import sys
 
-from cortexlearn.errors import ComponentError, InputError, RunError
+from cortexlearn._utils.errors import ComponentError, InputError, RunError
 
 
 def main() -> None:

@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from cortexlearn.cli import data_commands, plugin_commands, study_commands
+from cortexlearn.cli import (
+    demo_command,
+    import_command,
+    init_command,
+    plugin_commands,
+    predict_command,
+    study_commands,
+)
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -31,11 +38,11 @@ def options(
     """Classify patients from FreeSurfer measures, with nested validation by default."""
 
 
-app.command("demo")(study_commands.demo)
-app.command("import")(data_commands.import_command)
-app.command("init")(data_commands.init_command)
+app.command("demo")(demo_command.demo)
+app.command("import")(import_command.import_command)
+app.command("init")(init_command.init_command)
 app.command("check")(study_commands.check)
 app.command("run")(study_commands.run)
 app.command("report")(study_commands.report)
-app.command("predict")(study_commands.predict)
+app.command("predict")(predict_command.predict)
 app.add_typer(plugin_commands.app, name="plugins")

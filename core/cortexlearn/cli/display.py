@@ -8,15 +8,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cortexlearn._utils.phrases import counted, listing
+from cortexlearn.analyses.prediction.cost import estimate
 from cortexlearn.cli.tables import print_table
-from cortexlearn.data.findings import Finding
-from cortexlearn.phrases import counted, listing
-from cortexlearn.record.model import AUTO, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
-from cortexlearn.study.estimate import estimate
+from cortexlearn.dataset.findings import Finding
+from cortexlearn.persistence.record import AUTO, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
 
 if TYPE_CHECKING:
-    from cortexlearn.api.predicting import Prediction
-    from cortexlearn.api.preparing import Prepared
+    from cortexlearn.api.prediction import Prediction
+    from cortexlearn.api.preparation import Prepared
     from cortexlearn.results import Results
 
 Row = Mapping[str, Any]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cortexlearn.cli.data_commands import Plugins
+from cortexlearn.cli.options import Plugins
 from cortexlearn.scaffold import Kind, write_package
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def plugins(context: typer.Context, as_json: AsJson = False, plugin: Plugins = N
 
 def _named(catalogue: Catalogue, name: str) -> list[Entry[Any]]:
     """The components of this name, one of a kind at most, or else those of this distribution."""
-    from cortexlearn.errors import InputError
+    from cortexlearn._utils.errors import InputError
     from cortexlearn.plugin.catalogue import find
 
     found = [find(catalogue, kind, name) for kind in Kind if catalogue.matches(kind, name)]

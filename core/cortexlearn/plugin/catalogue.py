@@ -9,8 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from cortexlearn.errors import InputError
-from cortexlearn.phrases import suggest
+from cortexlearn._utils.errors import InputError
+from cortexlearn._utils.phrases import suggest
 from cortexlearn.plugin import hookspec
 from cortexlearn.plugin.components import Component
 from cortexlearn_registry import Catalogue as Catalogue

@@ -7,11 +7,11 @@ from dataclasses import KW_ONLY, dataclass, field
 from pkgutil import resolve_name
 from typing import Any, ClassVar, TypeAlias
 
-Target: TypeAlias = Callable[..., Any] | str
+Callee: TypeAlias = Callable[..., Any] | str
 """A callable, or `"module:attribute"` to put off its import until it is used."""
 
 
-def resolve(target: Target) -> Callable[..., Any]:
+def resolve(target: Callee) -> Callable[..., Any]:
     """The callable behind a target."""
     found: Callable[..., Any] = resolve_name(target) if isinstance(target, str) else target
     return found
@@ -19,7 +19,7 @@ def resolve(target: Target) -> Callable[..., Any]:
 
 @dataclass(frozen=True)
 class Component:
-    """What the four kinds share. The target's keyword parameters are the component's options.
+    """What every component has. The target's keyword parameters are the component's options.
 
     `thread_safe` promises that the target uses no global state, such as `np.random.seed`, and
     starts no threads. Studies made only of such components run on threads or in forks, and so skip
@@ -27,16 +27,18 @@ class Component:
     `cost` is the rough time in seconds of one call or fit on 100 rows and 100 columns, for the
     estimate of `cortex check`. `example` holds the options that the conformance checks run it
     with, and is needed where an option has no default.
+    `targets` names the kinds of target that it serves: `"classes"`, `"continuous"` or both.
     """
 
     kind: ClassVar[str]
     name: str
-    target: Target
+    target: Callee
     _: KW_ONLY
     summary: str = ""
     thread_safe: bool = False
     cost: float = 2e-3
     example: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    targets: Collection[str] = field(default=("classes",), hash=False)
 
     def __post_init__(self) -> None:
         name: object = self.name
@@ -63,9 +65,9 @@ class Loader(Component):
 
     kind: ClassVar[str] = "loader"
     _: KW_ONLY
-    recognises: Target
+    recognises: Callee
     priority: int = 0
-    sample: Target | None = None
+    sample: Callee | None = None
 
 
 @dataclass(frozen=True)
@@ -107,8 +109,8 @@ class Selector(Component):
 
 
 @dataclass(frozen=True)
-class Classifier(Component):
-    """`target(**params)` gives a scikit-learn classifier.
+class Estimator(Component):
+    """What classifiers and regressors share. `target(**params)` gives a scikit-learn estimator.
 
     - `grid`: the values tuned for each option that the study leaves out.
     - `sweep(Sweep)`: many fits in one call, as a `Swept`, or None to decline.
@@ -117,18 +119,33 @@ class Classifier(Component):
     - `ignores(params)`: the options that have no effect beside the others, so are not tuned.
     """
 
-    kind: ClassVar[str] = "classifier"
     _: KW_ONLY
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict, hash=False)
-    sweep: Target | None = None
-    capacity: Target | None = None
-    ignores: Target | None = None
+    sweep: Callee | None = None
+    capacity: Callee | None = None
+    ignores: Callee | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for option, values in self.grid.items():
             if isinstance(values, str) or not isinstance(values, Collection):
                 raise TypeError(
-                    f"the grid of classifier '{self.name}' needs a list for '{option}'; "
+                    f"the grid of {self.kind} '{self.name}' needs a list for '{option}'; "
                     f"got {values!r}"
                 )
+
+
+@dataclass(frozen=True)
+class Classifier(Estimator):
+    """`target(**params)` gives a scikit-learn classifier."""
+
+    kind: ClassVar[str] = "classifier"
+
+
+@dataclass(frozen=True)
+class Regressor(Estimator):
+    """`target(**params)` gives a scikit-learn regressor."""
+
+    kind: ClassVar[str] = "regressor"
+    _: KW_ONLY
+    targets: Collection[str] = field(default=("continuous",), hash=False)

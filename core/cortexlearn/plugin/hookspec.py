@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pluggy
 
-from cortexlearn.plugin.components import Classifier, Loader, Preprocessor, Selector
+from cortexlearn.plugin.components import Classifier, Loader, Preprocessor, Regressor, Selector
 
 PROJECT = "cortexlearn"
 ENTRY_POINT_GROUP = "cortexlearn.v1"
@@ -39,9 +39,16 @@ def cortex_classifiers() -> Iterable[Classifier]:
     raise NotImplementedError
 
 
+@hookspec
+def cortex_regressors() -> Iterable[Regressor]:
+    """Models of a continuous target for `[regressors.NAME]`, tuned in the inner loop."""
+    raise NotImplementedError
+
+
 RETURN_TYPES = {
     "cortex_loaders": Loader,
     "cortex_preprocessors": Preprocessor,
     "cortex_selectors": Selector,
     "cortex_classifiers": Classifier,
+    "cortex_regressors": Regressor,
 }

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from cortexlearn.errors import ComponentError, InputError
-from cortexlearn.phrases import suggest
+from cortexlearn._utils.errors import ComponentError, InputError
+from cortexlearn._utils.phrases import suggest
 from cortexlearn.plugin.components import Component, resolve
 
 CONTEXT = frozenset({"seed", "feature_names", "features", "n_classes"})

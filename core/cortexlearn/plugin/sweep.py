@@ -8,7 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cortexlearn.arrays import Floats, Ints
+from cortexlearn._utils.arrays import Array, Floats, Ints
+
+
+def count_classes(y: Array) -> int:
+    """The number of classes in `y`, or 0 if it holds the floats of a continuous target."""
+    return 0 if y.dtype.kind == "f" else int(y.max()) + 1
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Sweep:
     """A request for one fit for every subset and setting. Held-out labels are not in it."""
 
     X: Floats  # (training rows, columns)
-    y: Ints  # (training rows,), holding every class 0..c-1
+    y: Array  # (training rows,): integers that hold every class 0..c-1, or else floats
     X_test: Floats  # (held-out rows, columns)
     subsets: Subsets
     settings: Sequence[Mapping[str, Any]]  # parameters of the target, with defaults filled in
@@ -57,12 +62,12 @@ class Sweep:
 
     @property
     def n_classes(self) -> int:
-        """The number of classes, c."""
-        return int(self.y.max()) + 1
+        """The number of classes, c, or 0 for a continuous target."""
+        return count_classes(self.y)
 
     def blank(self) -> Floats:
         """An array of the shape that `Swept.scores` must have, with no fit answered yet."""
-        per_class = () if self.n_classes == 2 else (self.n_classes,)
+        per_class = () if self.n_classes <= 2 else (self.n_classes,)
         shape = (len(self.subsets), len(self.settings), len(self.X_test), *per_class)
         return np.full(shape, np.nan)
 
@@ -72,8 +77,9 @@ class Swept(NamedTuple):
 
     `scores` is (subsets, settings, held-out rows) for two classes, where above 0 means class 1.
     For more it has a last axis of classes, and the highest wins. A score is what the classifier's
-    `decision_function` gives, or else `predict_proba`: for two classes, p1 - p0. Core makes a plain
-    fit wherever a sweep leaves NaN, and counts infinity as a fit that did not converge.
+    `decision_function` gives, or else `predict_proba`: for two classes, p1 - p0. A regressor's
+    scores are its predictions, in the same shape as for two classes. Core makes a plain fit
+    wherever a sweep leaves NaN, and counts infinity as a fit that did not converge.
 
     `weights` answers `explain` for a linear model: a row for each score, holding a weight for each
     column of the subset and then the intercept.

@@ -22,6 +22,6 @@ def trace_atlas(annotations: Mapping[str, Path], surfaces: Mapping[str, Path]) -
 
     The result can be stored as JSON. A file that does not serve raises `InputError`.
     """
-    from cortexlearn.report.atlas.tracing import trace_surfaces
+    from cortexlearn.plotting.atlas.tracing import trace_surfaces
 
     return trace_surfaces(annotations, surfaces)

@@ -15,16 +15,17 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from cortexlearn.record.layout import FIGURES, PAGE, TABLES
+from cortexlearn.io.spreadsheet import write_csv
+from cortexlearn.persistence.layout import FIGURES, PAGE, TABLES
+from cortexlearn.plotting.canvas import COLUMN, DPI, render, styled
 from cortexlearn.report.blocks import Block, Chapter, Note, Picture, Table
-from cortexlearn.report.figures.canvas import COLUMN, DPI, render, styled
 from cortexlearn.report.files import publish
 from cortexlearn.report.reading import Contrast, Study
 from cortexlearn.report.sections import cohort, overview, performance
 from cortexlearn.report.sections.diagnostics import diagnostics
 from cortexlearn.report.sections.features import features
 from cortexlearn.report.sections.methods import methods
-from cortexlearn.results import Results, write_csv
+from cortexlearn.results import Results
 
 
 def write(results: Results, folder: Path) -> Path:

@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from cortexlearn.data.feature import Feature
-from cortexlearn.record.model import AUTO, KEYS, NESTED, PIPELINE
-from cortexlearn.report.atlas.geometry import Geometry, surface
-from cortexlearn.report.names import feature_name
+from cortexlearn.anatomy.columns import known_features
+from cortexlearn.anatomy.feature import Feature
+from cortexlearn.anatomy.labels import feature_name
+from cortexlearn.persistence.record import AUTO, KEYS, NESTED, PIPELINE
+from cortexlearn.plotting.atlas.geometry import Geometry, surface
 from cortexlearn.results import Results
-from cortexlearn.statistics.anatomy import known_features
 
 Row: TypeAlias = Mapping[str, Any]
 ALPHA = 0.05

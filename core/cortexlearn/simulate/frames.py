@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cortexlearn.arrays import Floats
-from cortexlearn.data.atlases import ASEG, DK, REGIONS
+from cortexlearn._utils.arrays import Floats
+from cortexlearn.anatomy.atlases import ASEG, DK, REGIONS
 
 GROUPS = {"patient": 60, "control": 60}
 PLANTED = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from cortexlearn.data.atlases import ASEG, DK, REGIONS
+from cortexlearn.anatomy.atlases import ASEG, DK, REGIONS
 from cortexlearn.simulate.frames import COLUMNS, GROUPS, SIDES, simulated_frames
 
 _SEGMENT_IDS = """

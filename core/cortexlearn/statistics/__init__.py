@@ -1,1 +1,1 @@
-"""Statistics of a stored run. docs/statistics.md gives the methods and every column."""
+"""Statistical tests and corrections that several analyses share."""

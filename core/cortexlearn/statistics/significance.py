@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy import special
 
-from cortexlearn.arrays import Floats
-from cortexlearn.statistics.intervals import UPPER_QUANTILE
+from cortexlearn._utils.arrays import Floats
+from cortexlearn.targets.classes.intervals import UPPER_QUANTILE
 
 _TIE = 1e-9  # scores that differ by rounding alone are equally good
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cortexlearn.arrays import Array, Floats
-from cortexlearn.data.cohort import Cohort
-from cortexlearn.data.feature import Feature
-from cortexlearn.data.names import match_name
-from cortexlearn.errors import InputError
-from cortexlearn.phrases import suggest
-from cortexlearn.study.contrasts import match_group
-from cortexlearn.study.methods import Step, blaming, build_step
+from cortexlearn._utils.arrays import Array, Floats
+from cortexlearn._utils.errors import InputError
+from cortexlearn._utils.names import match_name
+from cortexlearn._utils.phrases import suggest
+from cortexlearn.anatomy.feature import Feature
+from cortexlearn.dataset.dataset import Dataset
+from cortexlearn.study.methods import Step, build_step, component_errors
+from cortexlearn.targets.classes.contrasts import match_group
 
 
 @dataclass(frozen=True)
@@ -34,19 +34,19 @@ def column_values(column: pd.Series) -> Array:
     return np.asarray(column.to_numpy(object, na_value=""), dtype=str)
 
 
-def values_of(cohort: Cohort, column: str) -> Array:
+def values_of(cohort: Dataset, column: str) -> Array:
     """A column of the participants, or else of the feature table."""
     frame = cohort.participants if column in cohort.participants else cohort.table.frame
     return column_values(frame[column])
 
 
-def _lookup(cohort: Cohort, typed: str) -> str | None:
+def _lookup(cohort: Dataset, typed: str) -> str | None:
     evident = {"age": cohort.age, "sex": cohort.sex, "site": cohort.site}
     found = match_name(typed, cohort.participants) or match_name(typed, cohort.table.features)
     return found or evident.get(typed.casefold())
 
 
-def find_column(cohort: Cohort, typed: str, place: str) -> str:
+def find_column(cohort: Dataset, typed: str, place: str) -> str:
     """The column that a typed name means."""
     if (column := _lookup(cohort, typed)) is None:
         hint = suggest(typed, [*cohort.participants, *cohort.table.named("summary", "quality")])
@@ -54,7 +54,7 @@ def find_column(cohort: Cohort, typed: str, place: str) -> str:
     return cohort.column(column)
 
 
-def find_covariates(cohort: Cohort, steps: tuple[Step, ...]) -> Covariates:
+def find_covariates(cohort: Dataset, steps: tuple[Step, ...]) -> Covariates:
     """Ask each step what it needs, and check that the cohort has it."""
     columns: dict[str, str] = {}
     named, categorical, site = [], [], cohort.site
@@ -62,7 +62,7 @@ def find_covariates(cohort: Cohort, steps: tuple[Step, ...]) -> Covariates:
     for step in steps:
         place = f"[preprocess.{step.name}]"
         try:
-            with blaming(step, "its set-up"):
+            with component_errors(step, "its set-up"):
                 built = build_step(step, 0)
             for group in getattr(built, "required_groups", ()):
                 match_group(group, np.unique(labels).tolist())
@@ -92,7 +92,7 @@ def _same_partition(values: Array, labels: Array) -> bool:
     return bool(pairs == codes.max() + 1 == classes.max() + 1)
 
 
-def as_features(cohort: Cohort, covariates: Covariates) -> tuple[Floats, tuple[Feature, ...]]:
+def as_features(cohort: Dataset, covariates: Covariates) -> tuple[Floats, tuple[Feature, ...]]:
     """The named covariates as numbers, with a column for each value of a categorical one."""
     columns = {}
     for name in covariates.named:

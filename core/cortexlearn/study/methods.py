@@ -10,11 +10,11 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from cortexlearn.errors import ComponentError, InputError
+from cortexlearn._utils.errors import ComponentError, InputError
 from cortexlearn.plugin.catalogue import Entry
 from cortexlearn.plugin.components import Classifier, Component, Preprocessor, Selector, resolve
 from cortexlearn.plugin.options import named
-from cortexlearn.study.settings import Searching
+from cortexlearn.study.settings import SearchSettings
 
 C = TypeVar("C", bound=Component)
 
@@ -41,17 +41,17 @@ Step = Method[Preprocessor]
 
 
 @dataclass(frozen=True)
-class Selecting(Method[Selector]):
+class SelectorMethod(Method[Selector]):
     """A selector, and how subsets of its ranking are searched."""
 
-    searching: Searching
+    searching: SearchSettings
 
     def in_effect(self) -> dict[str, Any]:
         return super().in_effect() | self.searching.model_dump()
 
 
 @dataclass(frozen=True)
-class Classifying(Method[Classifier]):
+class EstimatorMethod(Method[Classifier]):
     """A classifier and its grid. `options` is the one setting that a subset search uses."""
 
     grid: tuple[Mapping[str, Any], ...]
@@ -78,18 +78,18 @@ class Methods:
     """Every step in order, then each selector with each classifier."""
 
     steps: tuple[Step, ...]
-    selectors: tuple[Selecting, ...]
-    classifiers: tuple[Classifying, ...]
+    selectors: tuple[SelectorMethod, ...]
+    classifiers: tuple[EstimatorMethod, ...]
 
     def __iter__(self) -> Iterator[Method[Any]]:
         return iter((*self.steps, *self.selectors, *self.classifiers))
 
     @property
-    def pipelines(self) -> list[tuple[Selecting, Classifying]]:
+    def pipelines(self) -> list[tuple[SelectorMethod, EstimatorMethod]]:
         return list(itertools.product(self.selectors, self.classifiers))
 
 
-def blame(method: Method[Any], where: str, cause: str) -> ComponentError:
+def component_error(method: Method[Any], where: str, cause: str) -> ComponentError:
     """The error for a component that broke in `where`."""
     entry = method.entry
     origin = f"{entry.distribution} {entry.version}".strip()
@@ -97,14 +97,14 @@ def blame(method: Method[Any], where: str, cause: str) -> ComponentError:
 
 
 @contextmanager
-def blaming(method: Method[Any], where: str) -> Iterator[None]:
+def component_errors(method: Method[Any], where: str) -> Iterator[None]:
     """Turn whatever a component raises into an error that names it."""
     try:
         yield
     except (InputError, MemoryError):
         raise
     except (Exception, SystemExit) as error:
-        raise blame(method, where, f"{type(error).__name__}: {error}") from error
+        raise component_error(method, where, f"{type(error).__name__}: {error}") from error
 
 
 def build_step(step: Step, seed: int) -> Any:

@@ -18,10 +18,10 @@ from pydantic import (
     ValidationError,
 )
 
-from cortexlearn.data.settings import DataSettings
-from cortexlearn.errors import InputError
-from cortexlearn.metrics import Metric
-from cortexlearn.phrases import suggest
+from cortexlearn._utils.errors import InputError
+from cortexlearn._utils.phrases import suggest
+from cortexlearn.dataset.cohort.settings import CohortSettings, DataSettings
+from cortexlearn.targets.classes.metrics import Metric
 
 Search: TypeAlias = Literal["prefix", "forward", "floating", "exhaustive"]
 Sections: TypeAlias = dict[str, dict[str, Any]]
@@ -110,7 +110,7 @@ class Report(_Table):
     surfaces: Hemispheres | None = None
 
 
-class Searching(_Table):
+class SearchSettings(_Table):
     """The keys of `[selectors.NAME]` that belong to the engine rather than to the selector."""
 
     pool: Count | None = None
@@ -118,11 +118,10 @@ class Searching(_Table):
     patience: Count = 3
 
 
-class Study(_Table):
+class Study(CohortSettings):
     """A whole study file. A section of methods that is None was left out."""
 
     seed: int = Field(default=0, ge=0, lt=2**32)
-    data: DataSettings
     contrasts: dict[str, Annotated[list[Names], Field(min_length=2)]] = {}
     feature_sets: dict[str, Names] = {}
     preprocess: Sections | None = None

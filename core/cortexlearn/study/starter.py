@@ -11,12 +11,16 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from cortexlearn.data.cohort import Cohort
-from cortexlearn.data.feature import MEASURES
-from cortexlearn.data.settings import DataSettings
-from cortexlearn.errors import InputError
-from cortexlearn.phrases import listing, suggest
-from cortexlearn.study.contrast_defaults import control_likeness, controls_last, default_contrasts
+from cortexlearn._utils.errors import InputError
+from cortexlearn._utils.phrases import listing, suggest
+from cortexlearn.anatomy.feature import MEASURES
+from cortexlearn.dataset.cohort.settings import DataSettings
+from cortexlearn.dataset.dataset import Dataset
+from cortexlearn.targets.classes.default_contrasts import (
+    control_likeness,
+    controls_last,
+    default_contrasts,
+)
 
 _FOLDS = 5
 _SMALLEST_GROUP = 4
@@ -46,7 +50,7 @@ def template_name(typed: str) -> str:
 
 
 def draft_study(
-    cohort: Cohort, settings: DataSettings, folder: Path, template: str | None = None
+    cohort: Dataset, settings: DataSettings, folder: Path, template: str | None = None
 ) -> tuple[str, list[str]]:
     """The text of a study file that will be in `folder`, and where it departs from the design."""
     design = DESIGNS[template] if template else Design()
@@ -87,11 +91,11 @@ def draft_study(
     return text, notes
 
 
-def _has(cohort: Cohort, column: str) -> bool:
+def _has(cohort: Dataset, column: str) -> bool:
     return column in cohort.participants or column in cohort.table.features
 
 
-def _group_sizes(cohort: Cohort) -> dict[str, int]:
+def _group_sizes(cohort: Dataset) -> dict[str, int]:
     """In people, where scans are tied."""
     groups = cohort.participants.groupby(cohort.label)
     sizes = groups[cohort.person].nunique() if cohort.person else groups.size()
@@ -110,7 +114,7 @@ def _notes(design: Design, measures: list[str], small: list[str]) -> list[str]:
     return notes
 
 
-def _data(cohort: Cohort, settings: DataSettings, folder: Path) -> dict[str, Any]:
+def _data(cohort: Dataset, settings: DataSettings, folder: Path) -> dict[str, Any]:
     def relative(source: object) -> str:
         path = Path(str(source)).expanduser()
         path = path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cortexlearn.arrays import Array, Ints
-from cortexlearn.data.anatomy import describe_column
-from cortexlearn.engine.fitting import View
+from cortexlearn._utils.arrays import Array, Ints
+from cortexlearn.anatomy.spellings import describe_column
+from cortexlearn.model_selection.estimators import FoldData
 
 TRAINING, HELD_OUT = 96, 36
 GROUPS = np.array(["control", "patient", "other"])
@@ -21,14 +21,14 @@ _COLUMNS = [
 ]
 
 
-def make_view(seed: int = 0, *, classes: int = 2, width: int = 12, planted: int = 4) -> View:
+def make_view(seed: int = 0, *, classes: int = 2, width: int = 12, planted: int = 4) -> FoldData:
     """Noise around zero, in which only the column `planted` rises with the class."""
     random = np.random.default_rng(seed)
     y = np.append(random.permutation(_codes(TRAINING, classes)), held_out_labels(classes))
     X = random.normal(size=(len(y), width))
     X[:, planted] += _EFFECT * (y - y.mean())
     features = np.array([describe_column(name) for name in _COLUMNS[:width]], dtype=object)
-    return View(X[:TRAINING], y[:TRAINING], X[TRAINING:], features, 0, "a conformance check")
+    return FoldData(X[:TRAINING], y[:TRAINING], X[TRAINING:], features, 0, "a conformance check")
 
 
 def held_out_labels(classes: int = 2) -> Ints:

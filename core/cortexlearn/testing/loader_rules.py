@@ -14,9 +14,9 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 
-from cortexlearn.data.sources import read_sources
-from cortexlearn.data.table import FeatureTable
-from cortexlearn.errors import InputError
+from cortexlearn._utils.errors import InputError
+from cortexlearn.dataset.sources.reader import read_sources
+from cortexlearn.dataset.sources.table import FeatureTable
 from cortexlearn.plugin.catalogue import Catalogue, Entry
 from cortexlearn.plugin.components import resolve
 from cortexlearn.plugin.options import load_target

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cortexlearn.arrays import Array
+from cortexlearn._utils.arrays import Array
 
 
 class Broken(Exception):

@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from threadpoolctl import threadpool_limits
 
-from cortexlearn.errors import ComponentError, InputError
+from cortexlearn._utils.errors import ComponentError, InputError
 from cortexlearn.plugin.catalogue import Entry, entry_of
 from cortexlearn.plugin.components import Classifier, Component, Loader, Selector
 from cortexlearn.testing.fitting_rules import CLASSIFIER_RULES, PREPROCESSOR_RULES, SELECTOR_RULES

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from cortexlearn.arrays import Floats
-from cortexlearn.engine.fitting import View, linear_scores, plain_fit
+from cortexlearn._utils.arrays import Floats
+from cortexlearn.model_selection.estimators import FoldData, linear_scores, plain_fit
 from cortexlearn.plugin.sweep import Subsets
 from cortexlearn.study.methods import capacity
 from cortexlearn.testing.rules import NotChecked, Rule, alike, require
@@ -28,12 +28,12 @@ class _Request:
     """One request to a sweep, and the plain fits that it stands for."""
 
     trial: ClassifierTrial
-    view: View
+    view: FoldData
     subsets: Subsets
     settings: Sequence[Mapping[str, Any]]
     _answers: dict[int, Floats] = field(default_factory=dict)
 
-    def _shuffled(self, seed: int) -> View:
+    def _shuffled(self, seed: int) -> FoldData:
         """Row order is part of the draw, since it can decide ties and local optima."""
         rows = np.random.default_rng(seed).permutation(len(self.view.y))
         return replace(self.view, X=self.view.X[rows], y=self.view.y[rows], seed=seed)

@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from cortexlearn.arrays import Array, Floats
-from cortexlearn.engine.fitting import View, build_estimator, call_sweep, plain_fit
-from cortexlearn.engine.preprocessing import fit_steps
-from cortexlearn.engine.training import rank
+from cortexlearn._utils.arrays import Array, Floats
+from cortexlearn.model_selection.estimators import FoldData, build_estimator, call_sweep, plain_fit
+from cortexlearn.model_selection.folds import rank
+from cortexlearn.model_selection.preprocessing import fit_steps
 from cortexlearn.plugin.catalogue import Entry
 from cortexlearn.plugin.options import check_options
 from cortexlearn.plugin.sweep import Subsets, Sweep
-from cortexlearn.study.configuring import classifying
-from cortexlearn.study.methods import Method, Selecting, build_step, covariates_of
-from cortexlearn.study.settings import Searching
+from cortexlearn.study.components import classifying
+from cortexlearn.study.methods import Method, SelectorMethod, build_step, covariates_of
+from cortexlearn.study.settings import SearchSettings
 from cortexlearn.testing.cases import GROUPS, make_covariates, make_view
 from cortexlearn.testing.rules import require
 
@@ -36,15 +36,15 @@ class Trial(ABC):
     def _checked(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
         return check_options(self.entry.component, options)
 
-    def view(self, seed: int = 0, **shape: int) -> View:
+    def view(self, seed: int = 0, **shape: int) -> FoldData:
         """A problem as this kind of component meets it."""
         return make_view(seed, **shape)
 
     @abstractmethod
-    def answer(self, view: View) -> Floats:
+    def answer(self, view: FoldData) -> Floats:
         """The component's output. Unless it is a selector's, it has a row for each held-out row."""
 
-    def build(self, view: View) -> object | None:
+    def build(self, view: FoldData) -> object | None:
         """The unfitted object, for the kinds that have one."""
         return None
 
@@ -61,19 +61,21 @@ class Trial(ABC):
 
 
 class SelectorTrial(Trial):
-    def answer(self, view: View) -> Floats:
-        return rank(Selecting(self.entry.name, self.entry, self.options, Searching()), view).scores
+    def answer(self, view: FoldData) -> Floats:
+        return rank(
+            SelectorMethod(self.entry.name, self.entry, self.options, SearchSettings()), view
+        ).scores
 
 
 class PreprocessorTrial(Trial):
-    def view(self, seed: int = 0, **shape: int) -> View:
+    def view(self, seed: int = 0, **shape: int) -> FoldData:
         view = make_view(seed, **shape)  # raw measures are positive
         return replace(view, X=view.X + 10, X_test=view.X_test + 10)
 
-    def build(self, view: View) -> object:
+    def build(self, view: FoldData) -> object:
         return build_step(Method(self.entry.name, self.entry, self.options), view.seed)
 
-    def answer(self, view: View) -> Floats:
+    def answer(self, view: FoldData) -> Floats:
         steps = [Method(self.entry.name, self.entry, self.options)]
         asked = covariates_of(self.build(view))
         training, held_out = (make_covariates(asked, len(X)) for X in (view.X, view.X_test))
@@ -91,19 +93,19 @@ class ClassifierTrial(Trial):
         self.method = classifying(self.entry.name, self.entry, dict(options))
         return self.method.options
 
-    def build(self, view: View) -> Any:
+    def build(self, view: FoldData) -> Any:
         classes = int(view.y.max()) + 1
         component = self.entry.component
         return build_estimator(component, self.options, list(view.features), classes, view.seed)
 
-    def plain(self, view: View) -> tuple[Floats, Array]:
+    def plain(self, view: FoldData) -> tuple[Floats, Array]:
         """The scores and predictions of one plain fit."""
         scores, predicted, _ = plain_fit(self.entry.component, self.options, view)
         return scores, predicted
 
     def swept(
         self,
-        view: View,
+        view: FoldData,
         subsets: Subsets,
         settings: Sequence[Mapping[str, Any]],
         explain: bool = False,
@@ -113,7 +115,7 @@ class ClassifierTrial(Trial):
         request = Sweep(*data, subsets, settings, view.seed, explain, features)
         return call_sweep(self.method, request, view.where)
 
-    def answer(self, view: View) -> Floats:
+    def answer(self, view: FoldData) -> Floats:
         swept = self.swept(view, Subsets.prefixes([view.X.shape[1]]), [self.options])[0][0, 0]
         scores, predicted = self.plain(view)
         require(scores.shape == swept.shape, f"scores have shape {scores.shape}, not {swept.shape}")

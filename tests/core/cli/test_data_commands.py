@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 
 from cortexlearn import FeatureTable, InputError
-from cortexlearn.cli.data_commands import import_command, init_command
-from cortexlearn.data.assemble import assemble_cohort
+from cortexlearn.cli.import_command import import_command
+from cortexlearn.cli.init_command import init_command
+from cortexlearn.dataset.cohort.assembly import load_dataset
 from cortexlearn.plugin.catalogue import load_catalogue
 from cortexlearn.simulate import simulated_frames
 from cortexlearn.study.settings import parse_study, read_study
@@ -64,7 +65,7 @@ def test_init_fits_the_data_and_names_no_method(capsys):
     ]  # fmt: skip
     assert (study.validation.outer.folds, study.validation.inner) == (4, 3)
     assert "too small for a contrast are left out: odd" in capsys.readouterr().err
-    cohort = assemble_cohort(study.data, base=Path("studies"), catalogue=load_catalogue())
+    cohort = load_dataset(study, base=Path("studies"), catalogue=load_catalogue())
     assert len(cohort.participants) == 17
 
 

@@ -5,10 +5,10 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from cortexlearn import Feature
-from cortexlearn.report.atlas.geometry import desikan_killiany, geometry_for, places, subcortical
-from cortexlearn.report.figures.brain import Layer, Scale, brain_map
-from cortexlearn.report.figures.canvas import render, styled
-from cortexlearn.report.names import feature_name
+from cortexlearn.anatomy.labels import feature_name
+from cortexlearn.plotting.atlas.geometry import desikan_killiany, geometry_for, places, subcortical
+from cortexlearn.plotting.brain import Layer, Scale, brain_map
+from cortexlearn.plotting.canvas import render, styled
 
 AMOUNT = Scale("", "amount")
 # A view that shows the region, and its centre there: from the brain's back (0) to its front (1),

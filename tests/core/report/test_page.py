@@ -17,16 +17,16 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from cortexlearn import load_results
+from cortexlearn._utils.numbers import number
+from cortexlearn.plotting.brain import Scale
+from cortexlearn.plotting.canvas import fit
 from cortexlearn.report import page, write_report
-from cortexlearn.report.figures.brain import Scale
-from cortexlearn.report.figures.canvas import fit
 from cortexlearn.report.files import DRAWN
 from cortexlearn.report.reading import Study
 from cortexlearn.report.sections import overview
 from cortexlearn.report.sections.cohort import demographics
 from cortexlearn.report.sections.features import features
 from cortexlearn.report.sections.maps import maps
-from cortexlearn.report.wording import number
 from report_studies import COLUMN, CONTRAST, CONTROL, PATIENT, noise, write_ball
 
 MARKERS = [f"marker ${n}$" for n in range(9)]

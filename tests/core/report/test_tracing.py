@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cortexlearn import Feature, InputError
+from cortexlearn.plotting.atlas.geometry import geometry_for, surface
+from cortexlearn.plotting.atlas.tracing import UNITS, trace_image
 from cortexlearn.report import trace_atlas
-from cortexlearn.report.atlas.geometry import geometry_for, surface
-from cortexlearn.report.atlas.tracing import UNITS, trace_image
 from report_studies import BALL_REGIONS, ball, write_ball
 
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cortexlearn.record.model import KEYS
-from cortexlearn.results import Results, write_csv
-from cortexlearn.results.spreadsheet import as_written
+from cortexlearn.io.spreadsheet import as_written, write_csv
+from cortexlearn.persistence.record import KEYS
+from cortexlearn.results import Results
 from made_records import SVM, make_record
 
 LEAKY = (*SVM[:3], "leaky")

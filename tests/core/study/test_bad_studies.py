@@ -3,7 +3,7 @@
 import pytest
 
 from cortexlearn import InputError
-from cortexlearn.api.preparing import prepare
+from cortexlearn.api.preparation import prepare
 from studies import make_study, make_table, write_study
 
 FAULTS = [

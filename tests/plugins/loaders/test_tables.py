@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cortexlearn import InputError
-from cortexlearn.data.atlases import DK, REGIONS
+from cortexlearn.anatomy.atlases import DK, REGIONS
 from datafiles import assemble, finding, load, write
 
 IDS = st.sampled_from(

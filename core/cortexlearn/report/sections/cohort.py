@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cortexlearn.phrases import counted
+from cortexlearn._utils.numbers import ABSENT, fixed, number, p_value, signed_estimate
+from cortexlearn._utils.phrases import counted
+from cortexlearn.anatomy.labels import unit_name
+from cortexlearn.plotting.brain import Scale
 from cortexlearn.report.blocks import Block, Note, Table
-from cortexlearn.report.figures.brain import Scale
-from cortexlearn.report.names import unit_name
 from cortexlearn.report.reading import ALPHA, Contrast, Row, Study, records
 from cortexlearn.report.sections.maps import by_measure, maps
-from cortexlearn.report.wording import ABSENT, fixed, number, p_value, signed_estimate
 
 CLEAREST, MOST_PAIRS, UNFOLDED_ROWS = 10, 6, 16
 STAGES = {"found": "Found", "excluded": "Left out", "cohort": "In the cohort"}

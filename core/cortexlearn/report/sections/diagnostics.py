@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cortexlearn.phrases import counted
-from cortexlearn.record.model import KEYS
+from cortexlearn._utils.numbers import estimate, fixed, p_value, percent
+from cortexlearn._utils.phrases import counted
+from cortexlearn.persistence.record import KEYS
+from cortexlearn.plotting import curves
 from cortexlearn.report.blocks import Block, Picture, Table
-from cortexlearn.report.figures import curves
 from cortexlearn.report.reading import Contrast, matching, records
 from cortexlearn.report.sections.performance import metric_columns
-from cortexlearn.report.wording import estimate, fixed, p_value, percent
 
 MOST_CURVES, UNFOLDED_ROWS = 12, 12
 

@@ -8,15 +8,15 @@ from dataclasses import replace
 
 import pandas as pd
 
-from cortexlearn.record.model import KEYS
-from cortexlearn.report.atlas.geometry import places
+from cortexlearn._utils.numbers import fixed, number, percent
+from cortexlearn.anatomy.labels import SIDES, capitalised, measure_name, region_name
+from cortexlearn.persistence.record import KEYS
+from cortexlearn.plotting import rows
+from cortexlearn.plotting.atlas.geometry import places
+from cortexlearn.plotting.brain import Scale
 from cortexlearn.report.blocks import Block, Note, Picture, Table
-from cortexlearn.report.figures import rows
-from cortexlearn.report.figures.brain import Scale
-from cortexlearn.report.names import SIDES, capitalised, measure_name, region_name
 from cortexlearn.report.reading import Contrast, matching, records
 from cortexlearn.report.sections.maps import by_measure, maps
-from cortexlearn.report.wording import fixed, number, percent
 
 TOP, TOP_REGIONS, TOP_OF_CLASSIFIER = 15, 20, 10
 

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cortexlearn.data.feature import Feature
-from cortexlearn.phrases import counted
-from cortexlearn.report.atlas.geometry import Geometry, Place, geometry_for, places
+from cortexlearn._utils.phrases import counted
+from cortexlearn.anatomy.feature import Feature
+from cortexlearn.anatomy.labels import capitalised, measure_name, measure_order, region_name
+from cortexlearn.plotting import rows
+from cortexlearn.plotting.atlas.geometry import Geometry, Place, geometry_for, places
+from cortexlearn.plotting.brain import Layer, Scale, brain_map
 from cortexlearn.report.blocks import Picture
-from cortexlearn.report.figures import rows
-from cortexlearn.report.figures.brain import Layer, Scale, brain_map
-from cortexlearn.report.names import capitalised, measure_name, measure_order, region_name
 from cortexlearn.report.reading import Study
 
 BARS = 20

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from cortexlearn.phrases import counted
-from cortexlearn.record.model import AUTO
+from cortexlearn._utils.numbers import METRICS, series
+from cortexlearn._utils.phrases import counted
+from cortexlearn.anatomy.labels import measure_name
+from cortexlearn.persistence.record import AUTO
 from cortexlearn.report.blocks import Block, Note, Table
-from cortexlearn.report.names import measure_name
 from cortexlearn.report.reading import ALPHA, Study
 from cortexlearn.report.sections.overview import groups
-from cortexlearn.report.wording import METRICS, series
 
 MOST_VALUES, MOST_HASHES = 12, 12
 _PATH = re.compile(r"[/\\]")

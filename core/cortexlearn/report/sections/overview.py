@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cortexlearn.phrases import counted
-from cortexlearn.report import wording
+from cortexlearn._utils import numbers
+from cortexlearn._utils.numbers import METRICS, series
+from cortexlearn._utils.phrases import counted
 from cortexlearn.report.reading import Contrast, Study, records
-from cortexlearn.report.wording import METRICS, series
 
 LEADING = 3
 
@@ -61,9 +61,9 @@ def answer(contrast: Contrast) -> Answer:
         groups=groups(contrast),
         beats_chance=contrast.beats_chance,
         metric=METRICS[metric],
-        score=wording.score(metric, row[metric]),
-        interval=wording.interval(row, metric),
-        chance=wording.score(metric, contrast.chance),
+        score=numbers.score(metric, row[metric]),
+        interval=numbers.interval(row, metric),
+        chance=numbers.score(metric, contrast.chance),
         gauge=(contrast.chance, row[f"{metric}_low"], row[metric], row[f"{metric}_high"]),
         test=_test(contrast),
         leading=[contrast.study.label(name) for name in leading],
@@ -76,14 +76,14 @@ def _test(contrast: Contrast) -> str:
     if pd.isna(p):
         return "No permutation test was run."
     too_few = "" if contrast.tested else ", too few to decide; judged by the interval"
-    stated = f"= {wording.p_value(p)}".replace("= <", "< ")
+    stated = f"= {numbers.p_value(p)}".replace("= <", "< ")
     return f"Permutation p {stated} ({counted(count, 'permutation')}{too_few})."
 
 
 def _remarks(contrast: Contrast) -> list[str]:
     metric, remarks = contrast.metric, []
     for row in records(contrast.table("covariates_only")):
-        score, bounds = wording.score(metric, row[metric]), wording.interval(row, metric)
+        score, bounds = numbers.score(metric, row[metric]), numbers.interval(row, metric)
         reach = row[metric] >= contrast.headline[f"{metric}_low"] and contrast.beats_chance
         warning = ", so they may account for the result" if reach else ""
         remarks.append(f"Covariates alone ({row['covariates']}) score {score} ({bounds}){warning}.")

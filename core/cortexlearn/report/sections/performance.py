@@ -7,13 +7,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from cortexlearn.arrays import Floats
-from cortexlearn.record.model import KEYS, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
-from cortexlearn.report.blocks import Block, Picture, Table
-from cortexlearn.report.figures import curves, rows
-from cortexlearn.report.names import capitalised
-from cortexlearn.report.reading import Contrast, Row, matching, records
-from cortexlearn.report.wording import (
+from cortexlearn._utils.arrays import Floats
+from cortexlearn._utils.numbers import (
     ABSENT,
     METRICS,
     estimate,
@@ -22,6 +17,11 @@ from cortexlearn.report.wording import (
     percent,
     signed_estimate,
 )
+from cortexlearn.anatomy.labels import capitalised
+from cortexlearn.persistence.record import KEYS, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
+from cortexlearn.plotting import curves, rows
+from cortexlearn.report.blocks import Block, Picture, Table
+from cortexlearn.report.reading import Contrast, Row, matching, records
 
 MOST_PANELS, UNFOLDED_ROWS = 12, 13
 PROTOCOLS = {

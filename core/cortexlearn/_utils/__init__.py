@@ -1,0 +1,1 @@
+"""Errors, array types and text helpers that every layer uses."""

@@ -1,0 +1,1 @@
+"""The description of the cohort: demographics and the subject flow."""

@@ -1,0 +1,1 @@
+"""Group maps: a linear model at every region or vertex."""

@@ -1,0 +1,1 @@
+"""Nested cross-validation of classifiers and regressors."""

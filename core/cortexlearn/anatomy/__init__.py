@@ -1,0 +1,1 @@
+"""Atlases, the spellings of regions and measures, and surface meshes."""

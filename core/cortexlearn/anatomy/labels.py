@@ -1,0 +1,93 @@
+"""Readable names for regions, measures and features: "Left temporal pole, thickness"."""
+
+from __future__ import annotations
+
+import re
+
+from cortexlearn.anatomy.feature import Feature
+
+SIDES = {"lh": "Left", "rh": "Right"}
+MEASURES = {
+    "thickness": "thickness",
+    "area": "area",
+    "volume": "volume",
+    "meancurv": "mean curvature",
+    "gauscurv": "Gaussian curvature",
+    "foldind": "folding index",
+    "curvind": "curvature index",
+    "thicknessstd": "thickness SD",
+    "subcortical": "subcortical volume",
+}
+# Desikan-Killiany runs its words together; these are the ones that another follows.
+_JOINED = re.compile(
+    r"(anterior|caudal|frontal(?=pole)|inferior|isthmus|lateral|medial|middle|pars|posterior"
+    r"|rostral|superior|temporal(?=pole)|transverse)(?=[a-z])"
+)
+_WORDS = {
+    "bankssts": "banks of the superior temporal sulcus",
+    "cc": "corpus callosum",
+    "csf": "CSF",
+    "inf": "inferior",
+    "lat": "lateral",
+    "sup": "superior",
+    "ant": "anterior",
+    "post": "posterior",
+    "med": "medial",
+    "front": "frontal",
+    "pariet": "parietal",
+    "temp": "temporal",
+    "oc": "occipital",
+    "occipit": "occipital",
+    "cingul": "cingulate",
+    "vent": "ventricle",
+    "ventraldc": "ventral diencephalon",
+    "wm": "white matter",
+}
+_FOLDS = {"G_and_S_": "gyrus and sulcus", "G_": "gyrus", "S_": "sulcus"}  # Destrieux's prefixes
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter, and the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
+def _region_words(region: str) -> str:
+    region = region.replace("&", "_and_")
+    for prefix, fold in _FOLDS.items():
+        if region.startswith(prefix):
+            return f"{_region_words(region.removeprefix(prefix))} {fold}"
+    words = re.split(r"[-_]", _JOINED.sub(r"\1-", region))
+    return " ".join(_WORDS.get(w.lower(), w.lower() if w.istitle() else w) for w in words)
+
+
+def region_name(hemisphere: str | None, region: str) -> str:
+    """Such as "Left temporal pole"."""
+    return capitalised(f"{SIDES.get(hemisphere or '', '')} {_region_words(region)}".strip())
+
+
+def measure_name(feature: Feature) -> str:
+    """Such as "mean curvature" or "absolute thickness asymmetry"."""
+    measure = MEASURES.get(feature.measure or "", feature.measure or "other")
+    *adjectives, noun = (feature.derived or "").split(" ")
+    return " ".join([*adjectives, measure, noun]).strip()
+
+
+def measure_order(feature: Feature) -> int:
+    """Sorts measures as `MEASURES` lists them, and derived ones after all that were measured."""
+    order = [*MEASURES, feature.measure]
+    return order.index(feature.measure) + len(order) * bool(feature.derived)
+
+
+def unit_name(unit: str) -> str:
+    """Such as "mm²" for "mm^2". Arial has no raised minus, so "mm^-1" is "1/mm"."""
+    if "^-" in unit:
+        unit = "1/" + unit.replace("^-", "^").removesuffix("^1")
+    return unit.replace("^2", "²").replace("^3", "³")
+
+
+def feature_name(feature: Feature) -> str:
+    """Such as "Left temporal pole, thickness". A column with no anatomy keeps its own name."""
+    if not feature.region or not feature.measure:
+        return feature.name
+    measure = measure_name(feature).replace("subcortical ", "")
+    return f"{region_name(feature.hemisphere, feature.region)}, {measure}"

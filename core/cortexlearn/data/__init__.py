@@ -1,1 +1,0 @@
-"""From files to a checked cohort: the feature table and the participants."""

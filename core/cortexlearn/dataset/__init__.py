@@ -1,0 +1,1 @@
+"""The dataset: participants and blocks of measures, read from files and checked."""

@@ -1,0 +1,1 @@
+"""Reading the participants, matching them to scans, and defining groups."""

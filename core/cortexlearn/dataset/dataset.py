@@ -1,0 +1,66 @@
+"""The dataset: participants, and blocks of measures that have the same rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import pandas as pd
+
+from cortexlearn._utils.arrays import Floats
+from cortexlearn._utils.errors import InputError
+from cortexlearn._utils.names import match_name
+from cortexlearn._utils.phrases import suggest
+from cortexlearn.anatomy.feature import Feature
+from cortexlearn.anatomy.spellings import describe_column
+from cortexlearn.dataset.findings import Exclusion, Finding
+from cortexlearn.dataset.sources.table import FeatureTable
+
+
+class Block(Protocol):
+    """Measures of one kind, with a row for each scan: regions, vertices or clinical variables."""
+
+    def select(self, entry: str) -> Sequence[Feature]:
+        """The columns that an entry of a feature set names, or none if it names none here."""
+
+    def values(self, features: Sequence[Feature]) -> Floats:
+        """These columns as an array of shape (scans, features), with NaN for missing values."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The scans of a study, and what is known of each person.
+
+    `table.frame` and `participants` have the same index: subject ids, sorted as text. The rows of
+    each of the `surfaces` are in that order too. Participants' columns are float64 or text.
+
+    `label`, `person`, `age`, `sex`, `site` and `side` name the participants' columns that have
+    those roles, where there are any. The first two are text with nothing missing.
+    `person_stated` is False where `person` was inferred, which does not excuse a copied scan.
+    `origins` maps each derived column to the columns that it was made from.
+    """
+
+    table: FeatureTable
+    participants: pd.DataFrame
+    label: str | None = None
+    person: str | None = None
+    age: str | None = None
+    sex: str | None = None
+    site: str | None = None
+    side: str | None = None
+    surfaces: Mapping[str, Block] = field(default_factory=dict)
+    origins: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    exclusions: tuple[Exclusion, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    person_stated: bool = True
+
+    def column(self, typed: str) -> str:
+        """The column of the participants or the table that a study names. Raises `InputError`."""
+        names = [*self.participants, *self.table.features]
+        name = match_name(typed, names) or match_name(describe_column(typed).name, names)
+        if name is None:
+            raise InputError(f"there is no column '{typed}'", suggest(typed, names))
+        if name in self.table.faults and name not in (self.label, self.person, self.age, self.site):
+            raise self.table.faults[name]
+        return name

@@ -1,0 +1,1 @@
+"""Reading the sources of regional measures into one feature table."""

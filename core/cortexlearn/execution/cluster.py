@@ -1,0 +1,121 @@
+"""Runs tasks on a dask.distributed cluster. cortex only connects; it starts no server."""
+
+from __future__ import annotations
+
+import pickle
+import uuid
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+import cloudpickle
+
+from cortexlearn._utils.errors import InputError, RunError
+from cortexlearn._utils.phrases import listing
+from cortexlearn.analyses.prediction.plan import Plan
+from cortexlearn.analyses.prediction.tasks import run_task
+from cortexlearn.execution.fingerprints import versions
+from cortexlearn.execution.workers import OnDone, Work, drain, single_threaded
+
+_WAIT_FOR_WORKERS = 3600  # seconds; a batch system may take a while to start the first
+
+
+@contextmanager
+def _connected(cluster: Any) -> Iterator[Any]:
+    if not isinstance(cluster, str):
+        yield cluster
+        return
+    try:
+        from distributed import Client
+
+        client = Client(cluster, timeout=10, set_as_default=False)
+    except ImportError:
+        mend = "Install cortexlearn with its extra `cluster`."
+        raise InputError("a cluster needs dask.distributed", mend) from None
+    except (OSError, ValueError) as error:
+        cause = f"no scheduler answers at '{cluster}' ({error})"
+        raise InputError(cause, "Give its address, as tcp://HOST:PORT.") from None
+    with client:
+        yield client
+
+
+def run_on_cluster(plan: Plan, queue: deque[Work], cluster: Any, on_done: OnDone) -> None:
+    """`cluster` is a scheduler's address or a client. The plan goes to each worker once."""
+    with _connected(cluster) as client:
+        from distributed import KilledWorker
+
+        needed, executor = _needed(plan), client.get_executor(pure=False)
+        try:
+            client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS)
+            _check_workers(client, needed)
+            # As a task's result, the plan is made again if every worker that holds it dies.
+            token = uuid.uuid4().hex
+            shared = client.submit(bytes, cloudpickle.dumps(plan), key=f"cortex-plan-{token}")
+            window = max(64, 4 * sum(client.nthreads().values()), min(len(queue), 2000))
+            drain(
+                lambda work: executor.submit(_run_on_worker, shared, token, needed, work),
+                queue,
+                lambda: window,
+                on_done,
+            )
+        except (KilledWorker, CancelledError, TimeoutError) as error:
+            raise RunError(f"The cluster lost its workers or its scheduler: {error!r}.") from error
+        finally:
+            with suppress(Exception):  # the scheduler may be gone, and the first fault says more
+                executor.shutdown(wait=False)
+
+
+def _needed(plan: Plan) -> dict[str, str]:
+    """Distributions and versions. A plugin that is not installed here travels with the plan."""
+    plugins = {method.entry.distribution: method.entry.version for method in plan.methods}
+    installed = {name: wanted for name, wanted in plugins.items() if _version(name) == wanted}
+    return {name: versions()[name] for name in ("cortexlearn", "scikit-learn")} | installed
+
+
+def _version(distribution: str) -> str | None:
+    try:
+        return version(distribution)
+    except PackageNotFoundError:
+        return None
+
+
+def _check_workers(client: Any, needed: dict[str, str]) -> None:
+    def installed() -> dict[str, str]:  # nested, so that a worker without cortex can run it
+        from importlib.metadata import distributions
+
+        return {name: d.version for name in needed for d in [*distributions(name=name)][:1]}
+
+    faults = [
+        f"{worker} {fault}"
+        for worker, found in sorted(client.run(installed).items())
+        for fault in _differences(needed, found)
+    ]
+    if faults:
+        raise InputError(
+            f"the cluster's workers differ from this machine: {listing(faults)}",
+            "Install the same versions there, and restart those workers.",
+        )
+
+
+def _differences(needed: dict[str, str], found: dict[str, Any]) -> list[str]:
+    return [
+        f"has {name} {found[name]}, not {wanted}" if found.get(name) else f"lacks {name} {wanted}"
+        for name, wanted in needed.items()
+        if found.get(name) != wanted
+    ]
+
+
+_plans: dict[str, Plan] = {}
+
+
+def _run_on_worker(pickled: bytes, token: str, needed: dict[str, str], work: Work) -> list[str]:
+    if (plan := _plans.get(token)) is None:
+        if faults := _differences(needed, {name: _version(name) for name in needed}):
+            raise InputError(f"a worker that joined late {listing(faults)}", "Install it there.")
+        _plans.clear()
+        plan = _plans[token] = pickle.loads(pickled)
+    with single_threaded(plan):
+        return run_task(plan, *work)

@@ -1,0 +1,1 @@
+"""Reading files as grids of cells, and writing files atomically."""

@@ -1,0 +1,1 @@
+"""Cross-validation: splits, tuning, subset search, and the nested and leaky protocols."""

@@ -1,1 +1,0 @@
-"""Final models: made from a run, stored as plain JSON, and applied to new subjects."""

@@ -1,0 +1,1 @@
+"""What is stored: the results folder and saved models."""

@@ -1,0 +1,1 @@
+"""Saved models: their JSON format, and applying them to new subjects."""

@@ -1,1 +1,0 @@
-"""What a run stores, and all that statistics and the report may read."""

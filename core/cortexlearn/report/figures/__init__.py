@@ -1,1 +1,0 @@
-"""The figures: each function takes plain tables and gives a matplotlib figure."""

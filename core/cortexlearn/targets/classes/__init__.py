@@ -1,0 +1,1 @@
+"""Targets that are classes: their contrasts, metrics, calibration and statistics."""

@@ -1,0 +1,63 @@
+"""How well a saved model did on subjects from outside its study."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cortexlearn._utils.errors import InputError
+from cortexlearn._utils.phrases import listing
+from cortexlearn.targets.classes import diagnostics
+from cortexlearn.targets.classes.held_out import HeldOut, codes, per_class, stack
+from cortexlearn.targets.classes.intervals import estimates
+
+
+class Validation(NamedTuple):
+    """`metrics` has one row; the others are as the tables of the same names, without keys."""
+
+    metrics: pd.DataFrame
+    confusion: pd.DataFrame
+    predictive_values: pd.DataFrame
+    calibration: pd.DataFrame
+
+
+def validate_predictions(frame: pd.DataFrame, classes: Sequence[str]) -> Validation:
+    """Metrics with intervals for one fixed model. `classes` has the positive class first.
+
+    `frame` has a row a scan: `subject`, `truth`, `predicted`, `probability` (beyond two classes
+    also `probability_2`, ...) and, if people have several scans, `person`.
+    """
+    y, predicted = (codes(frame[name], classes[::-1]) for name in ("truth", "predicted"))
+    if frame.empty or min(y.min(), predicted.min()) < 0:
+        strange = sorted(map(str, {*frame["truth"], *frame["predicted"]} - {*classes}))
+        raise InputError(
+            f"the model has no class {listing(strange)}" if strange else "no subject has a label",
+            f"Label the subjects with: {listing(classes)}.",
+        )
+    subject = pd.factorize(frame["subject"])[0]
+    person = pd.factorize(frame["person"])[0] if "person" in frame else subject
+    person = np.where(person < 0, person.max() + 1 + subject, person)
+    chances, zeros = per_class(frame, "probability", len(classes)), np.zeros_like(y)
+    held = HeldOut(
+        classes,
+        y,
+        predicted,
+        chances,
+        chances,
+        zeros,
+        zeros,
+        subject,
+        person,
+        cross_validated=False,
+    )
+    values = stack(diagnostics.predictive_values(held))
+    quality = ["brier", "brier_low", "brier_high", "brier_chance", "calibration_error"]
+    return Validation(
+        stack([{**estimates(held), **values[quality].mean().to_dict()}]),
+        stack(diagnostics.confusion(held)),
+        values,
+        stack(diagnostics.calibration(held)),
+    )

@@ -84,6 +84,7 @@ def load_folder(path: Path, atlas: str | None = None, exclude: Sequence[str] = (
         {root.resolve().name: read.digest.hexdigest()},
         tuple(Exclusion(name, "named in `exclude`") for name in sorted(excluded)),
         tuple(_findings(layout, atlas, chosen)) if scans else (),
+        paths=tuple(Path(scan.stats).absolute() for scan in scans),
     )
 
 

@@ -48,6 +48,7 @@ def merge_tables(tables: Named) -> FeatureTable:
         tuple(dict.fromkeys(finding for table in parts for finding in table.findings)),
         id_columns=tuple(dict.fromkeys(name for table in parts for name in table.id_columns)),
         faults={name: fault for table in parts for name, fault in table.faults.items()},
+        paths=tuple(dict.fromkeys(path for table in parts for path in table.paths)),
     )
 
 

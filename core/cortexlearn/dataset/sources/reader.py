@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -36,6 +36,7 @@ def read_sources(
     base: Path = Path(),
     atlas: str | None = None,
     id: str | None = None,
+    names: Mapping[str, str] | None = None,
     exclude: Collection[str] = (),
     covariates: Collection[str] = (),
     skip: Collection[Path] = (),
@@ -162,7 +163,8 @@ def _load(
                 f"got {type(loaded).__name__}."
             )
         table = _as_table(loaded, context)
-        table = replace(table, faults={name: f.at(path) for name, f in table.faults.items()})
+        faults = {name: fault.at(path) for name, fault in table.faults.items()}
+        table = replace(table, faults=faults, paths=table.paths or (path.absolute(),))
         if path.is_file():
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()

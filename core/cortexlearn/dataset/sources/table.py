@@ -32,6 +32,7 @@ class FeatureTable:
     `exclusions` and `findings` tell what reading left out and noticed, and are stored too.
     `loaders` read the sources, and `id_columns` are the columns that held the ids there.
     `faults` holds, for a column of numbers with some text in it, the error to raise if it is used.
+    `paths` are the absolute paths of the files or folders that were read. They are not stored.
     """
 
     frame: pd.DataFrame
@@ -42,6 +43,7 @@ class FeatureTable:
     loaders: tuple[Entry[Any], ...] = ()
     id_columns: tuple[str, ...] = ()
     faults: Mapping[str, InputError] = field(default_factory=dict)
+    paths: tuple[Path, ...] = ()
 
     def named(self, *roles: str) -> list[str]:
         """The columns that have one of these roles."""

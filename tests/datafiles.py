@@ -12,9 +12,14 @@ def load(*sources, **options):
     return read_sources(list(sources), catalogue=load_catalogue(), **options)
 
 
-def assemble(sources, **settings):
+def assemble(sources, needs_label=True, **settings):
     settings = DataSettings(sources=sources, **settings)
-    return load_dataset(CohortSettings(data=settings), base=Path(), catalogue=load_catalogue())
+    return load_dataset(
+        CohortSettings(data=settings),
+        base=Path(),
+        catalogue=load_catalogue(),
+        needs_label=needs_label,
+    )
 
 
 def write(path, text, encoding="utf-8"):

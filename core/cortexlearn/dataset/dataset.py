@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 import pandas as pd
@@ -36,9 +37,12 @@ class Dataset:
     each of the `surfaces` are in that order too. Participants' columns are float64 or text.
 
     `label`, `person`, `age`, `sex`, `site` and `side` name the participants' columns that have
-    those roles, where there are any. The first two are text with nothing missing.
+    those roles, where there are any. `person` is text with nothing missing. `label` is text, and
+    is missing for some only in a study that needs no label. `side` is "lh", "rh" or missing.
+    `scanner_columns` are all that tell where or on what a scan was made, with `site` first.
     `person_stated` is False where `person` was inferred, which does not excuse a copied scan.
-    `origins` maps each derived column to the columns that it was made from.
+    `origins` maps each derived column to the columns that it was made from. `paths` are all the
+    files that were read.
     """
 
     table: FeatureTable
@@ -49,11 +53,13 @@ class Dataset:
     sex: str | None = None
     site: str | None = None
     side: str | None = None
+    scanner_columns: tuple[str, ...] = ()
     surfaces: Mapping[str, Block] = field(default_factory=dict)
     origins: Mapping[str, Sequence[str]] = field(default_factory=dict)
     exclusions: tuple[Exclusion, ...] = ()
     findings: tuple[Finding, ...] = ()
     person_stated: bool = True
+    paths: tuple[Path, ...] = ()
 
     def column(self, typed: str) -> str:
         """The column of the participants or the table that a study names. Raises `InputError`."""

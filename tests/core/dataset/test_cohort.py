@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from cortexlearn import InputError
 from cortexlearn._utils.names import match_name
+from cortexlearn.dataset.checks.features import check_cohort
 from cortexlearn.dataset.cohort.assembly import attach_participants
 from cortexlearn.dataset.cohort.settings import DataSettings
 from cortexlearn.dataset.ids import id_key, match_ids, tie
@@ -170,3 +171,25 @@ def test_match_name():
     assert match_name("1.0", ["1", "10"]) == "1"
     assert match_name("a", ["A", "a"]) == "a"
     assert match_name("MRI+", ["MRI-"]) is None
+
+
+def test_a_study_that_needs_no_label_keeps_those_who_lack_one():
+    assert assemble(scans(age=[1, 2, 3, 4]), needs_label=False).label is None
+    cohort = assemble(scans(group=["a", None, "b", "a"]), needs_label=False)
+    assert cohort.participants[cohort.label].isna().tolist() == [False, True, False, False]
+
+
+def test_with_no_sources_the_scans_are_the_participants(with_people, tmp_path):
+    cohort = with_people(PEOPLE, (), exclude="sub-04")
+    assert cohort.table.frame.shape == (3, 0)
+    assert list(cohort.participants.index) == IDS[:3]
+    assert cohort.paths == (tmp_path / "people",)
+    assert check_cohort(cohort, []) == ()
+
+
+def test_sides():
+    table = scans(group=list("abab"), focus=["L", "right", "Bilateral", None])
+    cohort = assemble(table, side="focus")
+    assert cohort.participants[cohort.side].fillna("").tolist() == ["lh", "rh", "", ""]
+    with pytest.raises(InputError, match="holds '1', '2', which is not left or right"):
+        assemble(table.assign(focus=[1, 2, 1, 2]), side="focus")

@@ -53,35 +53,41 @@ class _Span(NamedTuple):
 
 
 def check_cohort(
-    cohort: Dataset, features: Sequence[str], groups: Sequence[str]
+    cohort: Dataset, features: Sequence[str], groups: Sequence[str] | None = None
 ) -> tuple[Finding, ...]:
     """Findings about the `features` and `groups` of a study; the cohort's own are not repeated.
 
+    With no `groups`, all scans are checked, and no groups are compared.
     Raises `InputError` for the same scan under two ids, and for a feature that is the label.
     """
-    labels = cohort.participants[cohort.label].to_numpy(object)
-    rows = np.flatnonzero(cohort.participants[cohort.label].isin(groups))
-    if len(rows) < 2 or not features:
+    labels = cohort.participants[cohort.label] if cohort.label and groups is not None else None
+    rows = np.arange(len(cohort.participants))
+    members: dict[str, Bools] = {}
+    if labels is not None and groups is not None and len(groups):
+        rows = rows[labels.isin(groups)]
+        members = {g: (labels.iloc[rows] == g).to_numpy() for g in sorted(set(labels.iloc[rows]))}
+    if len(rows) < 2:
         return ()
+    around = (*check_scans(cohort, rows), *(check_balance(cohort, rows) if members else ()))
     # A scan is known by all its measures, even if the study uses two of them.
     used = [name for name in dict.fromkeys(features) if name in cohort.table.features]
     for name in cohort.table.faults.keys() & used:
         raise cohort.table.faults[name]
+    if not used:
+        return around
     names = list(dict.fromkeys([*used, *cohort.table.named("region", "other")]))
     values = cohort.table.frame[names].to_numpy(float)[rows]
     subjects = cohort.table.frame.index.to_numpy(object)[rows]
-    members = {group: labels[rows] == group for group in sorted(set(labels[rows]))}
     data = _Data(subjects, np.array(used, object), values[:, : len(used)], members)
     scores, robust = _standardise(values)
     people = pd.factorize(cohort.participants[cohort.person])[0][rows] if cohort.person else rows
     return (
         *_check_repeat_scans(data, values, scores, people, cohort.person_stated),
-        *_check_leaks(data, cohort.label),
+        *_check_leaks(data, str(cohort.label)),
         *_check_missing(data),
         *_check_constant(data),
         *_check_outliers(data, scores[:, : len(used)], robust[: len(used)]),
-        *check_scans(cohort, rows),
-        *check_balance(cohort, rows),
+        *around,
     )
 
 

@@ -18,9 +18,11 @@ from cortexlearn.anatomy.feature import Feature
 from cortexlearn.dataset.cohort.matches import Attached, attach
 from cortexlearn.dataset.cohort.participants import read_participants
 from cortexlearn.dataset.cohort.settings import CohortSettings, DataSettings
+from cortexlearn.dataset.cohort.values import read_sides
 from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.dataset.findings import Exclusion, Finding
-from cortexlearn.dataset.ids import PERSON, person_of, tie, visit_of
+from cortexlearn.dataset.ids import PERSON, person_of, select_ids, tie, visit_of
+from cortexlearn.dataset.sources.columns import find_id_column
 from cortexlearn.dataset.sources.reader import matching_paths, read_sources, reading
 from cortexlearn.dataset.sources.table import FeatureTable
 from cortexlearn.io.cells import to_numbers
@@ -53,20 +55,28 @@ def load_dataset(
     """Read the sources and participants, and keep the scans that have a label and measures."""
     settings = cohort.data
     path = _participants_path(settings, base)
-    table = read_sources(
-        settings.sources,
-        catalogue=catalogue,
-        base=base,
-        atlas=settings.atlas,
-        id=settings.id,
-        exclude=settings.exclude,
-        covariates=list(settings.columns.values()),
-        skip=[path] if path else [],
+    table = (
+        _scans_of_participants(settings, path)
+        if not settings.sources
+        else read_sources(
+            settings.sources,
+            catalogue=catalogue,
+            base=base,
+            atlas=settings.atlas,
+            id=settings.id,
+            exclude=settings.exclude,
+            covariates=list(settings.columns.values()),
+            skip=[path] if path else [],
+        )
     )
     people = _gather(table, settings, path)
     with reading(path) if path else nullcontext():
         _check_named(table, settings, people)
-        keep = _usable(table, people)
+        if needs_label and "label" not in people.kinds:
+            mend = f"Name it with `label` or `--label`: one of {listing(people.columns, 20)}."
+            mend = mend if people.columns else "Give a `participants` file that holds it."
+            raise InputError("no column evidently holds each subject's group", mend)
+        keep = _usable(table, people, needs_label)
     demoted = {name for name in people.kinds.values() if name in table.named("other")}
     features = {**table.features, **{name: Feature(name, "covariate") for name in demoted}}
     frame = table.frame if keep.all() else table.frame[keep]
@@ -76,8 +86,32 @@ def load_dataset(
         exclusions=(*table.exclusions, *people.exclusions),
         findings=(*table.findings, *people.findings),
         person_stated=settings.person is not None,
-        **people.kinds,
+        label=people.kinds.get("label"),
+        person=people.kinds.get("person"),
+        age=people.kinds.get("age"),
+        sex=people.kinds.get("sex"),
+        site=people.kinds.get("site"),
+        side=people.kinds.get("side"),
+        scanner_columns=tuple(filter(None, [people.kinds.get("site")])),
+        paths=(*filter(None, [path]), *getattr(table, "paths", ())),
     )
+
+
+def _scans_of_participants(settings: DataSettings, path: Path | None) -> FeatureTable:
+    """A table with no columns, and a row for each participant."""
+    if settings.participants is None:
+        raise InputError("[data] names no `sources` and no `participants`", "Add them.")
+    with reading(path) if path else nullcontext():
+        records = read_participants(path or settings.participants)
+        ids = sorted(set(filter(None, records.text(find_id_column(records, settings.id)))))
+    excluded: set[str] = set()
+    for pattern, named in select_ids(settings.exclude, ids).items():
+        if not named:
+            raise InputError(f"`exclude` names '{pattern}', which is no one", suggest(pattern, ids))
+        excluded.update(named)
+    frame = pd.DataFrame(index=pd.Index([s for s in ids if s not in excluded], name="subject"))
+    exclusions = tuple(Exclusion(subject, "named in `exclude`") for subject in sorted(excluded))
+    return FeatureTable(frame, {}, exclusions=exclusions)
 
 
 def attach_participants(table: FeatureTable, settings: DataSettings, *, base: Path) -> pd.DataFrame:
@@ -186,6 +220,9 @@ def _find_kinds(people: _People, settings: DataSettings) -> None:
                 people.columns[name] = _one_spelling(name, kind, _texts(values), people.findings)
             people.kinds[kind] = name
             break
+    if settings.side and (side := people.find(settings.side)):
+        people.columns[side] = read_sides(side, _texts(people.columns[side]))
+        people.kinds["side"] = side
 
 
 def _ties_rows(texts: list[str | None]) -> bool:
@@ -245,20 +282,16 @@ def _check_named(table: FeatureTable, settings: DataSettings, people: _People) -
             )
         if kind not in people.kinds:
             raise InputError(f"the `age` column '{typed}' is not numeric", "Give ages in years.")
-    if "label" not in people.kinds:
-        mend = f"Name it with `label` or `--label`: one of {listing(people.columns, 20)}."
-        mend = mend if people.columns else "Give a `participants` file that holds it."
-        raise InputError("no column evidently holds each subject's group", mend)
 
 
-def _usable(table: FeatureTable, people: _People) -> Array:
+def _usable(table: FeatureTable, people: _People, needs_label: bool) -> Array:
     """Which scans have a label and at least one measure. The rest are recorded."""
-    label, index = people.kinds["label"], table.frame.index
+    label, index = people.kinds.get("label", ""), table.frame.index
     keep: Array = ~index.isin({e.subject for e in people.exclusions if e.reason != "no scan"})
     measures = table.frame[table.named("region", "other") or list(table.features)]
     for faulty, reason in (
-        (pd.isna(people.columns[label]), f"no value of '{label}'"),
-        (measures.isna().to_numpy().all(axis=1), "no measures"),
+        (pd.isna(people.columns[label]) if needs_label else False, f"no value of '{label}'"),
+        (measures.isna().to_numpy().all(axis=1) & bool(table.features), "no measures"),
     ):
         if subjects := tuple(index[keep & faulty]):
             people.exclusions += [Exclusion(subject, reason) for subject in subjects]

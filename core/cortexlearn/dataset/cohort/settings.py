@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, PlainValidator
 
 from cortexlearn.dataset.sources.table import Source
 
@@ -34,7 +34,7 @@ class DataSettings(BaseModel):
         frozen=True, extra="forbid", arbitrary_types_allowed=True, coerce_numbers_to_str=True
     )
 
-    sources: Annotated[tuple[_Source, ...], BeforeValidator(_several), Field(min_length=1)]
+    sources: Annotated[tuple[_Source, ...], BeforeValidator(_several)] = ()
     participants: _Source | None = None
     id: str | None = None
     label: str | None = None
@@ -42,13 +42,15 @@ class DataSettings(BaseModel):
     age: str | None = None
     sex: str | None = None
     site: str | None = None
+    side: str | None = None
+    mirror: tuple[tuple[str, str], ...] = ()
     atlas: str | None = None
     exclude: Annotated[tuple[str, ...], BeforeValidator(_several)] = ()
 
     @property
     def columns(self) -> dict[str, str]:
         """The columns that are named, by what they hold."""
-        kinds = ("label", "person", "age", "sex", "site")
+        kinds = ("label", "person", "age", "sex", "site", "side")
         return {kind: getattr(self, kind) for kind in kinds if getattr(self, kind) is not None}
 
 

@@ -30,6 +30,23 @@ def make_problem(seed, rows=40, columns=12, classes=2, quirk="plain"):
     return X[:rows], y[:rows], X[rows:]
 
 
+def make_regression(seed, rows=40, columns=12, quirk="plain"):
+    """The same with a skewed, continuous y that rises with the first two columns."""
+    X, _, X_test = make_problem(seed, rows, columns, quirk=quirk)
+    signal = (X[:, :2] / (X[:, :2].std(axis=0) + 1e-9)).sum(axis=1)
+    return X, np.exp((signal + np.random.default_rng(seed).normal(size=rows)) / 3), X_test
+
+
+def regressions(quirks=QUIRKS[:4], columns=(2, 7, 30, 70)):
+    return st.builds(
+        make_regression,
+        seed=st.integers(0, 10_000),
+        rows=st.sampled_from([16, 31, 60]),
+        columns=st.sampled_from(columns),
+        quirk=st.sampled_from(quirks),
+    )
+
+
 def problems(quirks=QUIRKS[:4], classes=(2, 2, 3), columns=(1, 2, 7, 30, 70)):
     return st.builds(
         make_problem,
@@ -54,8 +71,9 @@ forms = st.sampled_from(["prefixes", "forward", "pairs"])
 
 
 def swept(name, problem, subsets, settings, **request):
-    """The answer of a built-in classifier's own sweep, with no plain fit filling in."""
-    component = find(load_catalogue(), "classifier", name).component
+    """The answer of a built-in estimator's own sweep, with no plain fit filling in."""
+    kind = "regressor" if problem[1].dtype.kind == "f" else "classifier"
+    component = find(load_catalogue(), kind, name).component
     full = [check_options(component, setting) for setting in settings]
     return resolve(component.sweep)(Sweep(*problem, subsets, full, **request))
 

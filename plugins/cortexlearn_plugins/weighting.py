@@ -11,10 +11,11 @@ from cortexlearn import Floats, Ints
 ClassWeight: TypeAlias = Literal["balanced", "none"]
 
 
-def row_weights(y: Ints, class_weight: str) -> Floats:
-    """Each row's weight. They average 1."""
-    counts = np.bincount(y)
-    return len(y) / (len(counts) * counts[y]) if class_weight == "balanced" else np.ones(len(y))
+def row_weights(y: Ints, class_weight: str, sample_weight: Floats | None = None) -> Floats:
+    """Each row's weight. They average 1, and balanced classes each have the same total."""
+    weight = np.ones(len(y)) if sample_weight is None else sample_weight
+    totals = np.bincount(y, weight)
+    return weight * len(y) / (len(totals) * totals[y]) if class_weight == "balanced" else weight
 
 
 def class_priors(y: Ints, class_weight: str) -> Floats:

@@ -53,9 +53,9 @@ def plugins(context: typer.Context, as_json: AsJson = False, plugin: Plugins = N
 def _named(catalogue: Catalogue, name: str) -> list[Entry[Any]]:
     """The components of this name, one of a kind at most, or else those of this distribution."""
     from cortexlearn._utils.errors import InputError
-    from cortexlearn.plugin.catalogue import find
+    from cortexlearn.plugin.catalogue import find, find_each
 
-    found = [find(catalogue, kind, name) for kind in Kind if catalogue.matches(kind, name)]
+    found = find_each(catalogue, name)
     found = found or [entry for entry in catalogue.entries if entry.distribution == name]
     for failure in () if found else catalogue.load_failures:
         if name in (failure.distribution, failure.plugin):

@@ -86,6 +86,12 @@ def find(catalogue: Catalogue, kind: str | None, name: str) -> Entry[Any]:
     raise InputError(f"there is no {what} named '{name}'", mend)
 
 
+def find_each(catalogue: Catalogue, name: str) -> list[Entry[Any]]:
+    """The component of each kind that answers to `name`, as a classifier and a regressor may."""
+    kinds = dict.fromkeys(entry.kind for entry in catalogue.entries)
+    return [find(catalogue, kind, name) for kind in kinds if catalogue.matches(kind, name)]
+
+
 def entry_of(component: str | Component, kind: str | None = None) -> Entry[Any]:
     """The entry of an installed component's name, or of a descriptor."""
     if isinstance(component, str):

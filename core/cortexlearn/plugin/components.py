@@ -124,9 +124,14 @@ class Estimator(Component):
     sweep: Callee | None = None
     capacity: Callee | None = None
     ignores: Callee | None = None
+    takes_sample_weight: bool = False
+    export: Callee | None = None
+    apply: Callee | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if (self.export is None) != (self.apply is None):
+            raise TypeError(f"the {self.kind} '{self.name}' needs both `export` and `apply`")
         for option, values in self.grid.items():
             if isinstance(values, str) or not isinstance(values, Collection):
                 raise TypeError(

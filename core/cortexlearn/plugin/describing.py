@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from cortexlearn.plugin.components import Classifier, Component, Loader
+from cortexlearn.plugin.components import Component, Estimator, Loader
 from cortexlearn.plugin.options import REQUIRED, options_of
 
 _WORDS = {bool: "true or false", int: "whole number", float: "number", str: "text", Any: ""}
@@ -15,7 +15,7 @@ _BOUNDS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
 
 
 def describe_options(component: Component) -> list[dict[str, str]]:
-    """A row for each option: its name, its default, what it takes and a classifier's grid."""
+    """A row for each option: its name, its default, what it takes and an estimator's grid."""
     if isinstance(component, Loader):  # core fills in its parameters from [data]
         return []
     rows = {
@@ -26,7 +26,7 @@ def describe_options(component: Component) -> list[dict[str, str]]:
         }
         for name, option in options_of(component).items()
     }
-    grid = component.grid if isinstance(component, Classifier) else {}
+    grid = component.grid if isinstance(component, Estimator) else {}
     for name in [*rows, *grid] if grid else ():
         row = rows.setdefault(name, {"option": name, "default": "", "takes": ""})
         row["grid"] = _spelt(list(grid[name])) if name in grid else ""

@@ -59,6 +59,7 @@ class Sweep:
     seed: int = 0
     explain: bool = False  # there is one subset and one setting, and its weights are wanted
     features: Sequence[Any] = ()  # a `Feature` for each column, where they are known
+    sample_weight: Floats | None = None  # (training rows,): positive, with mean 1
 
     @property
     def n_classes(self) -> int:

@@ -20,6 +20,7 @@ class Kind(StrEnum):
     PREPROCESSOR = "preprocessor"
     SELECTOR = "selector"
     CLASSIFIER = "classifier"
+    REGRESSOR = "regressor"
 
 
 def write_package(folder: Path, kind: Kind) -> list[Path]:

@@ -82,6 +82,7 @@ def cortex_classifiers() -> list[Classifier]:
             "weighted_kernel",
             "weighted_kernel",
             summary="Kernel ridge, with features and measures weighted by how well they separate",
+            takes_sample_weight=True,
             cost=1e-3,
         ),
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from annotated_types import Gt
 
 from cortexlearn import Subsets, Sweep, Swept
-from cortexlearn_plugins.classifiers.sweeping import as_scores, subset_sums
+from cortexlearn_plugins.sweeping import as_scores, subset_sums
 from cortexlearn_plugins.weighting import ClassWeight, class_priors, sklearn_priors
 
 

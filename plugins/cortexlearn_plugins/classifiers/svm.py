@@ -9,7 +9,6 @@ import numpy as np
 from annotated_types import Ge, Gt
 
 from cortexlearn import Bools, Floats, Subsets, Sweep, Swept
-from cortexlearn_plugins.classifiers.sweeping import grouped, selections, subset_sums
 from cortexlearn_plugins.kernels import svm_paths
 from cortexlearn_plugins.kernels.svm_problems import (
     MAX_GRAM_ROWS,
@@ -18,6 +17,7 @@ from cortexlearn_plugins.kernels.svm_problems import (
     pair_problems,
 )
 from cortexlearn_plugins.kernels.svm_tall import TallProblem
+from cortexlearn_plugins.sweeping import grouped, selections, subset_sums
 from cortexlearn_plugins.weighting import ClassWeight, sklearn_weight
 
 _KINDS = {

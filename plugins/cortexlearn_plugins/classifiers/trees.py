@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from cortexlearn import Sweep, Swept
-from cortexlearn_plugins.classifiers.sweeping import as_scores, grouped
-from cortexlearn_plugins.kernels.trees import arrange, features_per_split, grow_each
+from cortexlearn_plugins.kernels.trees import arrange, features_per_split, grow_each, growth_of
+from cortexlearn_plugins.sweeping import as_scores, grouped
 from cortexlearn_plugins.tree_options import (
     Count,
     Criterion,
@@ -16,7 +16,6 @@ from cortexlearn_plugins.tree_options import (
     MaxFeatures,
     MinSplit,
     for_sklearn,
-    growth,
 )
 from cortexlearn_plugins.weighting import ClassWeight, class_priors
 
@@ -36,7 +35,7 @@ def cart(
     options = for_sklearn(**locals())
     from sklearn.tree import DecisionTreeClassifier
 
-    return DecisionTreeClassifier(random_state=options.pop("seed"), **options)
+    return DecisionTreeClassifier(**options)
 
 
 def forest(
@@ -55,7 +54,7 @@ def forest(
     options = for_sklearn(**locals())
     from sklearn.ensemble import RandomForestClassifier
 
-    return RandomForestClassifier(random_state=options.pop("seed"), **options)
+    return RandomForestClassifier(**options)
 
 
 def sweep(request: Sweep) -> Swept:
@@ -69,6 +68,6 @@ def sweep(request: Sweep) -> Swept:
         priors = class_priors(request.y, setting["class_weight"])
         tries = [features_per_split(setting["max_features"], size) for size in sizes]
         each = request.subsets.shared, request.subsets.extra, np.array(tries)
-        votes = grow_each(data, growth(setting), priors, *each, stops, request.seed)
+        votes = grow_each(data, growth_of(setting), priors, *each, stops, request.seed)
         scores[:, group] = as_scores(votes)[:, back]
     return Swept(scores)

@@ -6,6 +6,7 @@ grown. Each node draws from a seed of its own, so no row's answer depends on whi
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,19 @@ def arrange(X: Floats, y: Ints, X_test: Floats, ranked: bool) -> Rows:
     rank = np.empty_like(by_rank)
     np.put_along_axis(rank, by_rank, np.arange(len(y), dtype=np.uint32), axis=1)
     return Rows(values, rank, by_rank, y[by_class].astype(np.uint32), held_out)
+
+
+def growth_of(options: Mapping[str, Any]) -> Growth:
+    """A component's options in the builder's terms."""
+    depth = options["max_depth"]
+    return Growth(
+        options["criterion"] == "entropy",
+        options.get("splitter") == "random",
+        options.get("bootstrap", False),
+        2**31 if depth == "none" else depth,
+        options.get("min_samples_split", 2),
+        options["min_samples_leaf"],
+    )
 
 
 def features_per_split(max_features: str | float, columns: int) -> int:

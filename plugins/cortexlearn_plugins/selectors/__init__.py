@@ -9,12 +9,12 @@ _HERE = __name__
 
 @hookimpl
 def cortex_selectors() -> list[Selector]:
-    selector = partial(Selector, thread_safe=True)
+    selector = partial(Selector, thread_safe=True, targets=("classes", "continuous"))
     return [
         selector(
             "ttest",
             f"{_HERE}.univariate:ttest",
-            summary="Absolute two-sample t, or F beyond two classes",
+            summary="Absolute t of a difference or a slope, or F beyond two classes",
             cost=1e-4,
         ),
         selector(

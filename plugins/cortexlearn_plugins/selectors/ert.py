@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from cortexlearn import Floats, Ints
-from cortexlearn_plugins.kernels.trees import arrange, features_per_split, grow
-from cortexlearn_plugins.tree_options import Count, Criterion, MaxDepth, MaxFeatures, growth
+from cortexlearn import Array, Floats
+from cortexlearn_plugins.kernels.trees import arrange, features_per_split, grow, growth_of
+from cortexlearn_plugins.tree_options import Count, Criterion, MaxDepth, MaxFeatures, for_sklearn
 from cortexlearn_plugins.weighting import ClassWeight, class_priors
 
 
 def ert(
     X: Floats,
-    y: Ints,
+    y: Array,
     *,
     n_estimators: Count = 500,
     criterion: Criterion = "gini",
@@ -22,20 +22,21 @@ def ert(
     class_weight: ClassWeight = "balanced",
     seed: int = 0,
 ) -> Floats:
-    """Each feature's share of the fall in impurity, as in `ExtraTreesClassifier`. Sums to 100."""
+    """Each feature's share of the fall in impurity, as in `ExtraTreesClassifier`. Sums to 100.
+
+    For a continuous target it is `ExtraTreesRegressor`, whose impurity is the variance.
+    """
     width = X.shape[1]
-    data = arrange(X, y, X[:0], ranked=False)
-    options = {"criterion": criterion, "max_depth": max_depth, "min_samples_leaf": min_samples_leaf}
-    tries, gains = features_per_split(max_features, width), np.zeros(width)
-    how = growth(options | {"splitter": "random"})
-    grow(
-        data,
-        how,
-        class_priors(y, class_weight),
-        np.arange(width),
-        tries,
-        np.array([n_estimators]),
-        seed,
-        gains,
-    )
+    limits = {"max_depth": max_depth, "min_samples_leaf": min_samples_leaf}
+    if y.dtype.kind == "f":
+        from sklearn.ensemble import ExtraTreesRegressor
+
+        options = for_sklearn(max_features=max_features, seed=seed, **limits)
+        trees = ExtraTreesRegressor(n_estimators, **options)
+        gains = trees.fit(X, (y - y.mean()) / (y.std() or 1.0)).feature_importances_
+    else:
+        data, priors = arrange(X, y, X[:0], ranked=False), class_priors(y, class_weight)
+        growth = growth_of(limits | {"criterion": criterion, "splitter": "random"})
+        tries, gains = features_per_split(max_features, width), np.zeros(width)
+        grow(data, growth, priors, np.arange(width), tries, np.array([n_estimators]), seed, gains)
     return 100 * gains / gains.sum() if gains.any() else np.full(width, 100 / width)

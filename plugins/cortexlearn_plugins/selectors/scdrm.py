@@ -7,27 +7,30 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
-from cortexlearn import Floats, Ints
+from cortexlearn import Array, Floats
 from cortexlearn_plugins.kernels.jit import allocating, span
 
 _TOLERANCE = 1e-8  # of the optimality conditions, as a share of the penalty
 _MAX_PASSES = 200_000
 
 
-def scdrm(X: Floats, y: Ints, *, penalty: Annotated[float, Interval(gt=0, le=1)] = 0.1) -> Floats:
+def scdrm(X: Floats, y: Array, *, penalty: Annotated[float, Interval(gt=0, le=1)] = 0.1) -> Floats:
     """The norm of each row of W in min ‖XW + b − Y‖² + λ·Σ‖row of W‖, with Y one-hot.
 
     `penalty` is λ as a share of the least λ that makes W zero. Rows that are zero score just below
-    0, in the order of their gradients.
+    0, in the order of their gradients. For a continuous target, Y is its z-scores: the lasso.
     """
     columns = np.ascontiguousarray((X - X[0].astype(np.float64)).T)
     columns -= columns.mean(axis=1, keepdims=True)
-    classes = int(y.max()) + 1
-    # Centred one-hot rows span one dimension fewer than the classes, and rotating keeps norms.
-    basis = np.linalg.eigh(np.eye(classes) - 1 / classes)[1][:, 1:]
-    residual = np.ascontiguousarray((basis[y] - basis[y].mean(axis=0)).T)
+    if y.dtype.kind == "f":
+        targets = y[:, None] / (y.std() or 1.0)
+    else:
+        # Centred one-hot rows span one dimension fewer than the classes, and rotating keeps norms.
+        classes = int(y.max()) + 1
+        targets = np.linalg.eigh(np.eye(classes) - 1 / classes)[1][y, 1:]
+    residual = np.ascontiguousarray((targets - targets.mean(axis=0)).T, dtype=np.float64)
     threshold = penalty * np.linalg.norm(columns @ residual.T, axis=1).max()
-    weights = np.zeros((len(columns), classes - 1))
+    weights = np.zeros((len(columns), len(residual)))
     if not threshold:
         return np.zeros(len(columns))
     if not _descend(columns, residual, threshold, weights):

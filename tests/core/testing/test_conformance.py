@@ -17,7 +17,7 @@ from cortexlearn.plugin.catalogue import load_catalogue
 from cortexlearn.testing import assert_conforms, run_checks
 from cortexlearn.testing.running import check_entry
 
-BUILT_IN = [entry for entry in load_catalogue().entries if entry.built_in]
+BUILT_IN = [entry for entry in load_catalogue().entries if entry.built_in and entry.kind != "regressor"]
 CALLS = itertools.count()
 
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -5,7 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import euclidean_distances
 
 from cortexlearn import Feature, Subsets
-from cortexlearn_plugins.classifiers import weighted_kernel
+from cortexlearn_plugins import kernel_ridge
 from cortexlearn_plugins.weighting import row_weights
 from problems import make_problem, swept
 
@@ -41,9 +43,22 @@ def test_linear_weights_give_the_scores_and_skip_derived_features():
     assert not answer.weights[:, 0].any() and answer.weights[:, 1].all()
 
 
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_rows_of_no_weight_change_neither_the_fit_nor_the_feature_weights(kernel):
+    X, y, X_test = make_problem(3, rows=60)
+    X[40:, 5] += 10 * y[40:]  # a confound, in the rows that are weighted away
+    weight = np.where(np.arange(60) < 40, 1.5, 1e-12)
+    ask = partial(swept, "weighted-kernel", subsets=WHOLE, features=FEATURES)
+    weighted = ask(
+        (X, y, X_test), settings=[{"kernel": kernel, "alpha": 1.5}], sample_weight=weight
+    )
+    without = ask((X[:40], y[:40], X_test), settings=[{"kernel": kernel}])
+    np.testing.assert_allclose(weighted.scores, without.scores, atol=1e-7)
+
+
 def test_landmarks_come_close_to_the_exact_model(monkeypatch):
     problem = make_problem(2, rows=400)
     exact = swept("weighted-kernel", problem, WHOLE, [{}]).scores
-    monkeypatch.setattr(weighted_kernel, "LANDMARKS", 250)
+    monkeypatch.setattr(kernel_ridge, "LANDMARKS", 250)
     approximate = swept("weighted-kernel", problem, WHOLE, [{}]).scores
     assert 0 < np.abs(approximate - exact).max() < 0.1

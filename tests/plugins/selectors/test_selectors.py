@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import RFE
-from sklearn.linear_model import MultiTaskLasso
+from sklearn.linear_model import Lasso, MultiTaskLasso, Ridge
 from sklearn.svm import SVC
 from statsmodels.stats.oneway import anova_oneway
 
@@ -13,7 +15,7 @@ from cortexlearn_plugins.selectors.ert import ert
 from cortexlearn_plugins.selectors.scdrm import scdrm
 from cortexlearn_plugins.selectors.svm_rfe import svm_rfe
 from cortexlearn_plugins.selectors.univariate import ttest
-from problems import make_problem, problems
+from problems import make_problem, make_regression, problems, regressions
 
 
 @given(problems(["plain", "unscaled"], classes=[2]), st.booleans())
@@ -83,3 +85,33 @@ def test_ert_converges_to_scikit_learns_importances(criterion, classes):
     scores = ert(X, y, n_estimators=10_000, criterion=criterion)
     assert scores.sum() == pytest.approx(100)
     np.testing.assert_allclose(scores, 100 * forest.fit(X, y).feature_importances_, atol=0.9)
+
+
+@given(regressions(["plain", "unscaled"]))
+def test_t_of_a_continuous_target_is_that_of_the_correlation(problem):
+    X, y, _ = problem
+    r, p = stats.pearsonr(X, y[:, None], axis=0)
+    np.testing.assert_allclose(ttest(X, y), abs(r) * np.sqrt((len(y) - 2) / (1 - r**2)), atol=1e-8)
+    kept = (p <= 0.05) | (p == p.min())
+    assert (np.isfinite(ttest(X, y, p_threshold=0.05)) == kept).all()
+
+
+@given(regressions(["plain"], columns=(2, 7, 30)), st.sampled_from([1, 3]))
+def test_svm_rfe_of_a_continuous_target_eliminates_by_ridge(problem, step):
+    X, y, _ = problem
+    ranking = RFE(Ridge(alpha=2.0), n_features_to_select=1, step=step).fit(X, y).ranking_
+    assert (np.diff(ranking[np.argsort(-svm_rfe(X, y, C=0.5, step=step))]) >= 0).all()
+
+
+@given(regressions())
+def test_scdrm_of_a_continuous_target_is_the_lasso(problem):
+    X, z = problem[0], stats.zscore(problem[1])
+    model = Lasso(0.1 * np.abs(z @ X).max() / len(z), tol=1e-12, max_iter=100_000).fit(X, z)
+    np.testing.assert_allclose(scdrm(X, problem[1]), np.abs(model.coef_), atol=1e-5)
+
+
+@pytest.mark.parametrize("selector", [ttest, scdrm, svm_rfe, partial(ert, n_estimators=30)])
+def test_the_best_features_do_not_depend_on_the_targets_unit(selector):
+    X, y, _ = make_regression(0, rows=80)
+    for target in (y, 3e-9 - 1e-9 * y):
+        assert set(np.argsort(-selector(X, target))[:2]) == {0, 1}

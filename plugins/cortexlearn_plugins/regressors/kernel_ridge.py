@@ -1,0 +1,104 @@
+"""Kernel ridge regression on a power-transformed target."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from annotated_types import Gt, Interval
+
+from cortexlearn import Feature, Floats, Sweep, Swept
+from cortexlearn_plugins.kernel_ridge import KernelRidge, feature_scales
+from cortexlearn_plugins.regressors.target_scales import PowerScale
+from cortexlearn_plugins.sweeping import grouped, subset_features
+
+
+def kernel_ridge(
+    *,
+    kernel: Literal["rbf", "linear"] = "rbf",
+    alpha: Annotated[float, Gt(0)] = 0.5,
+    gamma: Annotated[float, Gt(0)] = 0.5,
+    focus: Annotated[float, Interval(ge=0, le=4)] = 0.0,
+    transform: Literal["power", "none"] = "power",
+    derived: bool = True,
+    features: Sequence[Feature] = (),
+) -> Any:
+    """Kernel ridge regression with an intercept, on standardised and weighted features.
+
+    `alpha` is the penalty as a multiple of the kernel's variance, and `gamma` is in units of the
+    mean squared distance between subjects. `focus` and `derived` are as in `weighted-kernel`.
+    `transform = "power"` fits a target that is made near normal, and so predicts its median.
+    """
+    setting = dict(locals())
+    from cortexlearn_plugins.estimators import FittedRegressor
+
+    return FittedRegressor(_fit_one, setting.pop("features"), setting)
+
+
+def ignores(setting: Mapping[str, Any]) -> tuple[str, ...]:
+    return ("gamma",) if setting["kernel"] == "linear" else ()
+
+
+@dataclass
+class _Model:
+    """One output of a fit, and the way back from it to the target."""
+
+    fitted: KernelRidge
+    output: int
+    target_scale: PowerScale
+
+    def scores(self, X: Floats) -> Floats:
+        return self.target_scale.inverse(self.fitted.predict(X)[:, self.output])
+
+
+def _fit(
+    X: Floats,
+    y: Floats,
+    sample_weight: Floats | None,
+    features: Sequence[Feature],
+    settings: Sequence[Mapping[str, Any]],
+) -> list[_Model]:
+    """A model for each of some settings that differ only in `alpha` and `transform`."""
+    first, weight = settings[0], np.ones(len(y)) if sample_weight is None else sample_weight
+    scales = PowerScale(0.0, 1.0), PowerScale.fit(y, weight)
+    targets = np.column_stack([y, scales[1].forward(y)])
+    # One weighting of the features serves both transforms, so that they share the kernel.
+    scale = feature_scales(X, targets[:, 1], sample_weight, features, first) * first["gamma"] ** 0.5
+    alphas = sorted({setting["alpha"] for setting in settings})
+    fitted = KernelRidge.fit(X, targets, weight, scale, first["kernel"] == "rbf", alphas)
+    powered = [setting["transform"] == "power" for setting in settings]
+    return [
+        _Model(fitted, 2 * alphas.index(setting["alpha"]) + power, scales[power])
+        for setting, power in zip(settings, powered, strict=True)
+    ]
+
+
+def _fit_one(
+    X: Floats,
+    y: Floats,
+    sample_weight: Floats | None,
+    features: Sequence[Feature],
+    setting: Mapping[str, Any],
+) -> _Model:
+    return _fit(X, y, sample_weight, features, [setting])[0]
+
+
+def sweep(request: Sweep) -> Swept:
+    """One kernel matrix serves every penalty, and each factor of it serves both transforms."""
+    scores, weights = request.blank(), None
+    for group in grouped(request, lambda s: (s["kernel"], s["gamma"], s["focus"], s["derived"])):
+        settings = [request.settings[place] for place in group]
+        for index, (columns, features) in enumerate(subset_features(request)):
+            X = request.X[:, columns]
+            try:
+                models = _fit(X, request.y, request.sample_weight, features, settings)
+            except ArithmeticError:  # the plain fits then tell which penalty fails
+                continue
+            fitted = models[0].fitted
+            outputs = fitted.predict(request.X_test[:, columns]).T
+            scores[index, group] = [m.target_scale.inverse(outputs[m.output]) for m in models]
+            if request.explain and not fitted.rbf and settings[0]["transform"] == "none":
+                weights = fitted.weights(X.shape[1]).T[:1]
+    return Swept(scores, weights)

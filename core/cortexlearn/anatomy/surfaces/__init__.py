@@ -1,0 +1,1 @@
+"""Cortical surfaces: meshes, templates, resampling, smoothing and patches."""

@@ -33,7 +33,7 @@ def make_problem(seed, rows=40, columns=12, classes=2, quirk="plain"):
 def make_regression(seed, rows=40, columns=12, quirk="plain"):
     """The same with a skewed, continuous y that rises with the first two columns."""
     X, _, X_test = make_problem(seed, rows, columns, quirk=quirk)
-    signal = (X[:, :2] / (X[:, :2].std(axis=0) + 1e-9)).sum(axis=1)
+    signal = ((X - X.mean(axis=0)) / (X.std(axis=0) + 1e-9))[:, :2].sum(axis=1)
     return X, np.exp((signal + np.random.default_rng(seed).normal(size=rows)) / 3), X_test
 
 

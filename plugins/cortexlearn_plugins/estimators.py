@@ -5,26 +5,24 @@ Importing this module imports scikit-learn, so the sweeps stay clear of it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from cortexlearn import Array, Feature, Floats
+from cortexlearn import Array, Floats
 
 
 class _FittedBy(BaseEstimator):  # type: ignore[misc]
-    """`method(X, y, sample_weight, features, setting)` gives an object with `scores(X)`."""
+    """`method(X, y, sample_weight, setting)` gives an object with `scores(X)`."""
 
-    def __init__(
-        self, method: Callable[..., Any], features: Sequence[Feature], setting: Mapping[str, Any]
-    ) -> None:
-        self.method, self.features, self.setting = method, features, setting
+    def __init__(self, method: Callable[..., Any], setting: Mapping[str, Any]) -> None:
+        self.method, self.setting = method, setting
 
     def _fit(self, X: Floats, y: Array, sample_weight: Floats | None) -> Self:
         X = np.asarray(X, np.float64)
-        self.model_ = self.method(X, y, sample_weight, self.features, self.setting)
+        self.model_ = self.method(X, y, sample_weight, self.setting)
         return self
 
     def _scores(self, X: Floats) -> Floats:

@@ -6,48 +6,24 @@ rows the kernel is Nyström's approximation, so that time grows linearly with th
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from cortexlearn import Array, Feature, Floats, Ints
+from cortexlearn import Floats, Ints
 from cortexlearn_plugins.kernels.factors import cholesky, solve
-from cortexlearn_plugins.selectors.univariate import f_statistic
 
 LANDMARKS = 2000
 _BLOCK = 4000  # rows whose kernel values are held at once
-_CHANCE_F = 0.7  # a little under the mean F of noise, so that a weak measure fades but stays
-_FLOOR = 0.1
 
 
-def feature_scales(
-    X: Floats,
-    y: Array,
-    sample_weight: Floats | None,
-    features: Sequence[Feature],
-    setting: Mapping[str, Any],
-) -> Floats:
-    """A factor for each column, after which the mean squared distance between rows is 1.
-
-    A standardised feature counts by its |t| to the power `focus`. Features of one measure and
-    derivation share a further factor: the root of their mean F above chance.
-    """
-    f, spread = f_statistic(X, y, sample_weight)
-    weights = (spread > 0).astype(np.float64)
-    if not setting["derived"] and not all(own.derived for own in features):
-        weights *= [not own.derived for own in features]
-    if setting["focus"]:
-        f = np.minimum(f, len(y) ** 2)
-        codes: dict[object, int] = {}
-        kinds = [codes.setdefault((own.measure, own.derived), len(codes)) for own in features]
-        kind = np.array(kinds or [0] * len(f))
-        mean_f = np.bincount(kind, f) / np.maximum(np.bincount(kind, f > 1e-24), 1)
-        weights *= f ** (setting["focus"] / 2)
-        weights *= np.sqrt(np.maximum(mean_f - _CHANCE_F, _FLOOR))[kind]
+def column_scales(weights: Floats, spreads: Floats) -> Floats:
+    """Factors that give the columns these weights, and rows a mean squared distance of 1."""
+    weights = weights * (spreads > 0)
     norm = np.sqrt(2 * weights @ weights) or 1.0
-    return np.asarray(weights / (norm * np.where(spread > 0, spread, 1.0)))
+    return np.asarray(weights / (norm * np.where(spreads > 0, spreads, 1.0)))
 
 
 def rbf_kernel(rows: Floats, others: Floats) -> Floats:

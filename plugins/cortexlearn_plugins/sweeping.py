@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cortexlearn import Feature, Floats, Subsets, Sweep
+from cortexlearn import Floats, Subsets, Sweep
 
 
 def grouped(sweep: Sweep, key: Callable[[Mapping[str, Any]], Hashable]) -> list[list[int]]:
@@ -30,13 +30,6 @@ def selections(subsets: Subsets) -> Iterator[Any]:
     if subsets.extra.shape[1]:
         return iter(subsets)
     return (slice(size) for size in subsets.shared.tolist())
-
-
-def subset_features(request: Sweep) -> Iterator[tuple[Any, list[Feature]]]:
-    """Each subset as an index, with its features where the request names them."""
-    features = np.fromiter(request.features, object)
-    for columns in selections(request.subsets):
-        yield columns, features[columns].tolist() if len(features) else []
 
 
 def as_scores(per_class: Floats) -> Floats:

@@ -10,9 +10,13 @@ import numpy as np
 from annotated_types import Gt, Interval
 
 from cortexlearn import Feature, Floats, Ints, Sweep, Swept
-from cortexlearn_plugins.kernel_ridge import KernelRidge, feature_scales
-from cortexlearn_plugins.sweeping import as_scores, subset_features
+from cortexlearn_plugins.kernel_ridge import KernelRidge, column_scales
+from cortexlearn_plugins.selectors.univariate import f_statistic
+from cortexlearn_plugins.sweeping import as_scores, selections
 from cortexlearn_plugins.weighting import ClassWeight, row_weights
+
+_CHANCE_F = 0.7  # a little under the mean F of noise, so that a weak measure fades but stays
+_FLOOR = 0.1
 
 
 def weighted_kernel(
@@ -33,7 +37,22 @@ def weighted_kernel(
     setting = dict(locals())
     from cortexlearn_plugins.estimators import FittedClassifier
 
-    return FittedClassifier(WeightedKernel.fit, setting.pop("features"), setting)
+    return FittedClassifier(WeightedKernel.fit, setting)
+
+
+def _feature_weights(f: Floats, setting: Mapping[str, Any]) -> Floats:
+    """Features of one measure and derivation share a factor: the root of their F above chance."""
+    features = setting["features"]
+    weights = f ** (setting["focus"] / 2)
+    if not setting["derived"] and not all(own.derived for own in features):
+        weights *= [not own.derived for own in features]
+    if setting["focus"]:
+        codes: dict[object, int] = {}
+        kinds = [codes.setdefault((own.measure, own.derived), len(codes)) for own in features]
+        kind = np.array(kinds or [0] * len(f))
+        mean_f = np.bincount(kind, f) / np.maximum(np.bincount(kind, f > 1e-24), 1)
+        weights *= np.sqrt(np.maximum(mean_f - _CHANCE_F, _FLOOR))[kind]
+    return np.asarray(weights)
 
 
 @dataclass
@@ -48,11 +67,12 @@ class WeightedKernel:
         X: Floats,
         y: Ints,
         sample_weight: Floats | None,
-        features: Sequence[Feature],
         setting: Mapping[str, Any],
     ) -> Self:
         weight = row_weights(y, setting["class_weight"], sample_weight)
-        scale = feature_scales(X, y, sample_weight, features, setting)
+        f, spreads = f_statistic(X, y, sample_weight)
+        weights = _feature_weights(np.minimum(f, len(y) ** 2), setting)
+        scale = column_scales(weights, spreads)
         codes, rbf = np.eye(y.max() + 1)[y], setting["kernel"] == "rbf"
         return cls(KernelRidge.fit(X, codes, weight, scale, rbf, [setting["alpha"]]))
 
@@ -63,11 +83,14 @@ class WeightedKernel:
 def sweep(request: Sweep) -> Swept:
     """The same fits as the estimator's, without loading scikit-learn."""
     scores, weights = request.blank(), None
-    for index, (columns, features) in enumerate(subset_features(request)):
-        X = request.X[:, columns]
+    anatomy = np.fromiter(request.features, object)
+    for index, columns in enumerate(selections(request.subsets)):
+        X, features = request.X[:, columns], anatomy[columns].tolist() if len(anatomy) else []
         for place, setting in enumerate(request.settings):
             try:
-                model = WeightedKernel.fit(X, request.y, request.sample_weight, features, setting)
+                model = WeightedKernel.fit(
+                    X, request.y, request.sample_weight, {**setting, "features": features}
+                )
             except ArithmeticError:  # the plain fit then fails too, and core counts it
                 continue
             scores[index, place] = model.scores(request.X_test[:, columns])

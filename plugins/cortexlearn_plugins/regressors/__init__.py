@@ -42,7 +42,7 @@ def cortex_regressors() -> list[Regressor]:
             sweep=f"{_HERE}.kernel_ridge:sweep",
             ignores=f"{_HERE}.kernel_ridge:ignores",
             summary="Kernel ridge on weighted features and a power-transformed target",
-            grid={"alpha": [30.0, 3.0, 0.5, 0.1], "transform": ["none", "power"]},
+            grid={"alpha": [30.0, 3.0, 0.7, 0.1], "transform": ["none", "power"]},
             takes_sample_weight=True,
             cost=2e-4,
         ),

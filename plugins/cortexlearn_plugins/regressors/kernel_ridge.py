@@ -7,34 +7,34 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from annotated_types import Gt, Interval
+from annotated_types import Ge, Gt
 
-from cortexlearn import Feature, Floats, Sweep, Swept
-from cortexlearn_plugins.kernel_ridge import KernelRidge, feature_scales
+from cortexlearn import Floats, Sweep, Swept
+from cortexlearn_plugins.kernel_ridge import KernelRidge, column_scales
 from cortexlearn_plugins.regressors.target_scales import PowerScale
-from cortexlearn_plugins.sweeping import grouped, subset_features
+from cortexlearn_plugins.selectors.univariate import f_statistic
+from cortexlearn_plugins.sweeping import grouped, selections
 
 
 def kernel_ridge(
     *,
     kernel: Literal["rbf", "linear"] = "rbf",
-    alpha: Annotated[float, Gt(0)] = 0.5,
+    alpha: Annotated[float, Gt(0)] = 0.7,
     gamma: Annotated[float, Gt(0)] = 0.5,
-    focus: Annotated[float, Interval(ge=0, le=4)] = 0.0,
+    focus: Annotated[float, Ge(0)] = 2.0,
     transform: Literal["power", "none"] = "power",
-    derived: bool = True,
-    features: Sequence[Feature] = (),
 ) -> Any:
     """Kernel ridge regression with an intercept, on standardised and weighted features.
 
     `alpha` is the penalty as a multiple of the kernel's variance, and `gamma` is in units of the
-    mean squared distance between subjects. `focus` and `derived` are as in `weighted-kernel`.
-    `transform = "power"` fits a target that is made near normal, and so predicts its median.
+    mean squared distance between subjects. A feature's weight is √(1 + `focus`·b²), where b is its
+    slope in a first, linear fit, over the root mean square of all. `transform = "power"` fits a
+    target that is made near normal, and so predicts its median.
     """
     setting = dict(locals())
     from cortexlearn_plugins.estimators import FittedRegressor
 
-    return FittedRegressor(_fit_one, setting.pop("features"), setting)
+    return FittedRegressor(_fit_one, setting)
 
 
 def ignores(setting: Mapping[str, Any]) -> tuple[str, ...]:
@@ -57,15 +57,20 @@ def _fit(
     X: Floats,
     y: Floats,
     sample_weight: Floats | None,
-    features: Sequence[Feature],
     settings: Sequence[Mapping[str, Any]],
 ) -> list[_Model]:
     """A model for each of some settings that differ only in `alpha` and `transform`."""
     first, weight = settings[0], np.ones(len(y)) if sample_weight is None else sample_weight
     scales = PowerScale(0.0, 1.0), PowerScale.fit(y, weight)
     targets = np.column_stack([y, scales[1].forward(y)])
-    # One weighting of the features serves both transforms, so that they share the kernel.
-    scale = feature_scales(X, targets[:, 1], sample_weight, features, first) * first["gamma"] ** 0.5
+    spreads = f_statistic(X, y, sample_weight)[1]
+    scale = column_scales(np.ones(len(spreads)), spreads)
+    if first["focus"]:  # one weighting serves both transforms, so that they share the kernel
+        pilot = KernelRidge.fit(X, targets[:, 1:], weight, scale, False, [1.0])
+        squares = (pilot.weights(len(scale))[:-1, 0] * spreads) ** 2
+        relative = squares / (squares.mean() or 1.0)
+        scale = column_scales(np.sqrt(1 + first["focus"] * relative), spreads)
+    scale *= first["gamma"] ** 0.5
     alphas = sorted({setting["alpha"] for setting in settings})
     fitted = KernelRidge.fit(X, targets, weight, scale, first["kernel"] == "rbf", alphas)
     powered = [setting["transform"] == "power" for setting in settings]
@@ -79,21 +84,20 @@ def _fit_one(
     X: Floats,
     y: Floats,
     sample_weight: Floats | None,
-    features: Sequence[Feature],
     setting: Mapping[str, Any],
 ) -> _Model:
-    return _fit(X, y, sample_weight, features, [setting])[0]
+    return _fit(X, y, sample_weight, [setting])[0]
 
 
 def sweep(request: Sweep) -> Swept:
     """One kernel matrix serves every penalty, and each factor of it serves both transforms."""
     scores, weights = request.blank(), None
-    for group in grouped(request, lambda s: (s["kernel"], s["gamma"], s["focus"], s["derived"])):
+    for group in grouped(request, lambda s: (s["kernel"], s["gamma"], s["focus"])):
         settings = [request.settings[place] for place in group]
-        for index, (columns, features) in enumerate(subset_features(request)):
+        for index, columns in enumerate(selections(request.subsets)):
             X = request.X[:, columns]
             try:
-                models = _fit(X, request.y, request.sample_weight, features, settings)
+                models = _fit(X, request.y, request.sample_weight, settings)
             except ArithmeticError:  # the plain fits then tell which penalty fails
                 continue
             fitted = models[0].fitted

@@ -17,7 +17,7 @@ MEASURES = (
     "subcortical",
 )
 
-Role: TypeAlias = Literal["region", "other", "summary", "covariate", "quality"]
+Role: TypeAlias = Literal["region", "other", "optional", "summary", "covariate", "quality"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Feature:
 
     name: str
     role: Role = "other"
-    hemisphere: Literal["lh", "rh"] | None = None
+    hemisphere: Literal["lh", "rh", "ipsi", "contra"] | None = None
     region: str | None = None
     atlas: str | None = None
     measure: str | None = None

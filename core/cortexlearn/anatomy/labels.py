@@ -6,7 +6,7 @@ import re
 
 from cortexlearn.anatomy.feature import Feature
 
-SIDES = {"lh": "Left", "rh": "Right"}
+SIDES = {"lh": "Left", "rh": "Right", "ipsi": "Ipsilateral", "contra": "Contralateral"}
 MEASURES = {
     "thickness": "thickness",
     "area": "area",

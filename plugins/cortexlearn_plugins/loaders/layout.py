@@ -35,6 +35,11 @@ class Scan:
     stats: str
     files: frozenset[str]
 
+    @property
+    def folder(self) -> Path:
+        """The folder that holds `stats`, `mri` and `surf`."""
+        return Path(self.stats.removesuffix("/stats")).absolute()
+
     def cortical(self, hemisphere: str, stems: Collection[str]) -> str | None:
         """The file of one hemisphere, under any of the names that versions give its atlas."""
         return next((n for s in stems if (n := f"{hemisphere}.{s}.stats") in self.files), None)

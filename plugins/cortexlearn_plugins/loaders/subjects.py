@@ -83,13 +83,20 @@ def load_folder(path: Path, atlas: str | None = None, exclude: Sequence[str] = (
         features,
         {root.resolve().name: read.digest.hexdigest()},
         tuple(Exclusion(name, "named in `exclude`") for name in sorted(excluded)),
-        tuple(_findings(layout, atlas, chosen)) if scans else (),
+        tuple(_findings(layout, atlas, chosen)) if read.rows else (),
         paths=tuple(Path(scan.stats).absolute() for scan in scans),
+        folders={scan.name: scan.folder for scan in scans},
     )
 
 
 def _read(scans: list[Scan], atlas: str | None, stems: list[str]) -> _Read:
     read = _Read()
+    if (
+        not stems
+        and not any(map(Scan.segmentation, scans))
+        and any((s.folder / "surf").is_dir() for s in scans)
+    ):
+        return read  # only the surfaces were copied
     segmented = not stems or any(scan.segmentation() for scan in scans)
     for row, scan in enumerate(scans):
         files = {side: scan.cortical(side, stems) for side in ("lh", "rh") if stems}

@@ -74,7 +74,7 @@ def apply_exclusions(table: FeatureTable, exclude: Collection[str]) -> FeatureTa
     for name in table.named("other"):
         if name in table.faults:
             raise table.faults[name]
-    if table.frame.empty:
+    if not len(table.frame) or not (table.features or table.folders):
         raise InputError(
             "the sources hold no scans with measures", "Check `sources` and `exclude`."
         )

@@ -49,6 +49,7 @@ def merge_tables(tables: Named) -> FeatureTable:
         id_columns=tuple(dict.fromkeys(name for table in parts for name in table.id_columns)),
         faults={name: fault for table in parts for name, fault in table.faults.items()},
         paths=tuple(dict.fromkeys(path for table in parts for path in table.paths)),
+        folders={scan: folder for table in parts for scan, folder in table.folders.items()},
     )
 
 

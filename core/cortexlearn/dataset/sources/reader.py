@@ -104,11 +104,11 @@ def _expand(
         if len(paths) > 1 and (path.resolve() in skip or not path.exists()):  # or a broken link
             continue
         with reading(path):
-            if entry := _loader_for(path, catalogue):
+            if entry := loader_for(path, catalogue):
                 yield path, entry
                 continue
             inside = sorted(filter(_may_be_table, path.iterdir())) if path.is_dir() else []
-            found = [(p, _loader_for(p, catalogue)) for p in inside if p.resolve() not in skip]
+            found = [(p, loader_for(p, catalogue)) for p in inside if p.resolve() not in skip]
             if not any(entry for _, entry in found):
                 raise _unrecognised(path, catalogue)
             yield from ((file, entry) for file, entry in found if entry)
@@ -129,7 +129,8 @@ def _unrecognised(path: Path, catalogue: Catalogue) -> InputError:
     return InputError(f"no loader recognises the file (tried {names})", "Save it as CSV.")
 
 
-def _loader_for(path: Path, catalogue: Catalogue) -> Entry[Any] | None:
+def loader_for(path: Path, catalogue: Catalogue) -> Entry[Any] | None:
+    """The loader of the highest priority that recognises a file or folder, if any does."""
     if path.is_file():
         check_size(path)
     # At equal priority a lab's loader is likelier to be meant than a built-in.

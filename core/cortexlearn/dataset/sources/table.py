@@ -44,6 +44,7 @@ class FeatureTable:
     id_columns: tuple[str, ...] = ()
     faults: Mapping[str, InputError] = field(default_factory=dict)
     paths: tuple[Path, ...] = ()
+    folders: Mapping[str, Path] = field(default_factory=dict)
 
     def named(self, *roles: str) -> list[str]:
         """The columns that have one of these roles."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cortexlearn.dataset.cohort.assembly import load_dataset
-from cortexlearn.dataset.cohort.settings import CohortSettings, DataSettings
+from cortexlearn.dataset.cohort.settings import CohortSettings
 from cortexlearn.dataset.sources.reader import read_sources
 from cortexlearn.plugin.catalogue import load_catalogue
 
@@ -12,10 +12,11 @@ def load(*sources, **options):
     return read_sources(list(sources), catalogue=load_catalogue(), **options)
 
 
-def assemble(sources, needs_label=True, **settings):
-    settings = DataSettings(sources=sources, **settings)
+def assemble(sources, needs_label=True, columns=None, groups=None, **settings):
+    data = {"sources": sources, **settings}
+    cohort = CohortSettings(data=data, columns=columns or {}, groups=groups or {})
     return load_dataset(
-        CohortSettings(data=settings),
+        cohort,
         base=Path(),
         catalogue=load_catalogue(),
         needs_label=needs_label,

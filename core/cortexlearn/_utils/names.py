@@ -12,28 +12,78 @@ _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0+)?")
 _TABLE_CORNER = re.compile(r"[lr]h\.aparc\..+|Measure[:.]volume")  # over stats2table's ids
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
-EVIDENT = {
+_USUAL_NAMES = {
     kind: tuple(names.split())
     for kind, names in {
         "id": "subject participantid subjectid subjid fsid subid fileid scanid id participant subj "
-        "sub subjects subjectname subjectkey srcsubjectid patientid ptid rid eid caseid pid names",
+        "sub subjects subjectname subjectkey srcsubjectid patientid ptid rid eid caseid pid names "
+        "recordid mriid mrid imageid filename",
         "label": "group diagnosis dx dxgroup label class diagnosticgroup researchgroup condition "
         "diag status target outcome y",
         "person": "person fsidbase personid subjectcolumn participantid subjectid subjid "
-        "participant patientid ptid rid",
-        "session": "sessionid session ses visit viscode eventname timepoint",
-        "age": "age ageatscan ageyears ageyrs ageinyears ageinyrs scanage ageatmri interviewage",
-        "sex": "sex gender ptgender sexmf mf biologicalsex",
-        "site": "site siteid sitename centre center scansite scanner",
+        "participant patientid ptid rid individualid subjectkey srcsubjectid recordid",
+        "family": "familyid famid fid",
+        "session": "sessionid session ses visit viscode eventname timepoint visitid visitcode "
+        "visitnumber visitno wave",
+        # The numbers are UK Biobank's fields, as its three kinds of export write them.
+        "age": "age ageatscan ageyears ageyrs ageinyears ageinyrs scanage ageatmri interviewage "
+        "2100320 f2100320 p21003i2",
+        "sex": "sex gender ptgender sexmf mf biologicalsex 3100 f3100 p31",
+        "site": "site siteid sitename centre center scansite scanner 5420 f5420 p54i2",
+        "batch": "",
     }.items()
 }
 """Folded column names by what they hold, the likeliest first."""
+
+_NAMING = "id|name|code|number|num|no|nr|label|type"
+_SCANNING = "mri?|scan(ning)?|imag(e|ing)|acq(uisition)?"
+_WORDS_OF_NAMES = {
+    kind: (re.compile(f"({head})({others})?"), re.compile(others))
+    for kind, (head, others) in {
+        "family": (
+            "family|fam|twin|twinpair|sibship|sibling|pedigree|household|kinship|mother|father",
+            f"{_NAMING}|rel|pair|group",
+        ),
+        "age": (
+            "age",
+            f"{_SCANNING}|at|in|of|time|bl|base(line)?|visit|session|exam|assessment|interview|"
+            "enroll?ment|inclusion|current|subject|participant|patient|demo|y|yrs?|years?|mos?|"
+            "months?|weeks?|days?|binned|bins?|range|band|group|cat(egory)?",
+        ),
+        "sex": (
+            "sex|gender",
+            f"{_NAMING}|at|birth|assigned|biological|subject|participant|patient|demo|m|f",
+        ),
+        "site": (
+            "site|centre|center|hospital|clinic|institut(e|ion)|scanner|manufacturers?|vendor|"
+            "machine|magnet|device|station|coil|tesla|strength|(field|fld)streng(th)?|dataset",
+            f"{_NAMING}|{_SCANNING}|model|make|brand|serial|software|versions?|magnetic|field|t|"
+            "head|study|data|source|recruit(ment|ing)|assessment|location|l",
+        ),
+        "batch": (
+            "batch|cohort|study|project|protocol|sequence|source|database",
+            f"{_NAMING}|{_SCANNING}|data",
+        ),
+    }.items()
+}
+"""Other names are evident by their words: one that says what is held, and any that qualify it.
+
+So `MRI_scanner_model` is a site, and `lesion_site` and `age_at_onset` are no site and no age.
+"""
+
+_CONTROL_WORD = re.compile(
+    r"controls?|controles?|kontrollen?|ctrls?|ctl|ctr|cnt|cntr?l|con|cont|hcs?|hvs?|cn|cu|nc|nl|nt|"
+    r"td|tdc|healthy|normal|norm|(neuro)?typical|unaffected|unimpaired|volunteers?|comparison"
+)
+_ABSENCE_WORD = re.compile(
+    r"negative|neg|non\w*|no|not|without|absent|false|reference|baseline|placebo|sham"
+)
 
 _ABOUT_THE_PERSON = re.compile(
     r"age|sex|gender|site|scanner|dx|sdx|diagnosis|group|label|id|date|handedness|education|"
     r"family|batch|cohort|visit|session|unnamed"
 )
-_ALL_EVIDENT = frozenset(name for names in EVIDENT.values() for name in names)
+_ALL_USUAL = frozenset(name for names in _USUAL_NAMES.values() for name in names)
 _ROW_COUNTERS = frozenset({"", "index", "level0", "indexlevel0", "row", "no", "nr"})
 
 
@@ -81,15 +131,37 @@ def _meaning(name: str) -> str:
 
 
 def evident(kind: str, names: Iterable[str]) -> list[str]:
-    """Those of `names` that evidently hold `kind`, a key of `EVIDENT`, the likeliest first."""
-    order = EVIDENT[kind]
-    found = [(order.index(key), name) for name in names if (key := _meaning(name)) in order]
+    """Those of `names` that evidently hold `kind`, such as "id" or "age", the likeliest first."""
+    usual = _USUAL_NAMES[kind]
+    found = []
+    for name in names:
+        if (key := _meaning(name)) in usual:
+            found.append((usual.index(key), name))
+        elif kind in _WORDS_OF_NAMES and _is_worded_as(kind, name):
+            found.append((len(usual) + len(words(name)), name))
     return [name for _, name in sorted(found)]
+
+
+def _is_worded_as(kind: str, name: str) -> bool:
+    head, qualifier = _WORDS_OF_NAMES[kind]
+    parts = words(name)
+    return any(map(head.fullmatch, parts)) and all(
+        head.fullmatch(word) or qualifier.fullmatch(word) for word in parts
+    )
+
+
+def control_likeness(group: str) -> int:
+    """2 for a name such as `healthy`, 1 for one such as `no_aura`, `MRI-` or `0`, and else 0."""
+    parts = words(group)
+    if any(map(_CONTROL_WORD.fullmatch, parts)):
+        return 0 if parts[0] in ("non", "not") else 2
+    absent = any(map(_ABSENCE_WORD.fullmatch, parts)) or group.endswith(("-", "−"))
+    return int(absent or group.casefold() in ("0", "c", "h", "n"))
 
 
 def is_covariate(name: str) -> bool:
     """Whether a column of this name is about the person or the row, and not the brain."""
     key = _meaning(name)
-    if key in _ALL_EVIDENT or key in _ROW_COUNTERS:
+    if key in _ALL_USUAL or key in _ROW_COUNTERS:
         return True
     return any(_ABOUT_THE_PERSON.fullmatch(word) for word in words(name))

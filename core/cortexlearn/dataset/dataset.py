@@ -18,6 +18,9 @@ from cortexlearn.anatomy.spellings import describe_column
 from cortexlearn.dataset.findings import Exclusion, Finding
 from cortexlearn.dataset.sources.table import FeatureTable
 
+FEWEST_SHOWN = 5
+"""Outputs that may be sent to others describe no smaller set of people than this."""
+
 
 class Block(Protocol):
     """Measures of one kind, with a row for each scan: regions, vertices or clinical variables."""
@@ -37,12 +40,15 @@ class Dataset:
     each of the `surfaces` are in that order too. Participants' columns are float64 or text.
 
     `label`, `person`, `age`, `sex`, `site` and `side` name the participants' columns that have
-    those roles, where there are any. `person` is text with nothing missing. `label` is text, and
-    is missing for some only in a study that needs no label. `side` is "lh", "rh" or missing.
-    `scanner_columns` are all that tell where or on what a scan was made, with `site` first.
-    `person_stated` is False where `person` was inferred, which does not excuse a copied scan.
-    `origins` maps each derived column to the columns that it was made from. `paths` are all the
-    files that were read.
+    those roles, where there are any. `label` is text, and is missing for some scans only in a study
+    that needs no label. `person` is text with nothing missing, and is shared by all scans that
+    must stay on one side of a split. `age` is in years, and `side` is "lh", "rh" or missing.
+    `scanner_columns` are the text columns that tell where or on what a scan was made, `site` first.
+
+    `origins` maps each derived column to all that it was made from, directly or not. `bins` holds,
+    for a column that was given in ranges, the number that stands for each range.
+    `column_findings` name a column, so they are reported only if the study uses it.
+    `copies` are pairs of ids that are the same scan. `paths` are all the files that were read.
     """
 
     table: FeatureTable
@@ -56,9 +62,11 @@ class Dataset:
     scanner_columns: tuple[str, ...] = ()
     surfaces: Mapping[str, Block] = field(default_factory=dict)
     origins: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    bins: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     exclusions: tuple[Exclusion, ...] = ()
     findings: tuple[Finding, ...] = ()
-    person_stated: bool = True
+    column_findings: Mapping[str, Sequence[Finding]] = field(default_factory=dict)
+    copies: tuple[tuple[str, str], ...] = ()
     paths: tuple[Path, ...] = ()
 
     def column(self, typed: str) -> str:
@@ -67,6 +75,6 @@ class Dataset:
         name = match_name(typed, names) or match_name(describe_column(typed).name, names)
         if name is None:
             raise InputError(f"there is no column '{typed}'", suggest(typed, names))
-        if name in self.table.faults and name not in (self.label, self.person, self.age, self.site):
+        if name in self.table.faults:
             raise self.table.faults[name]
         return name

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
@@ -15,15 +15,29 @@ PERSON = "person"
 _PADDING = re.compile(r"(?<!\d)0+(?=\d)")
 _PREFIX = re.compile(r"^sub[-_]")
 _BIDS_VISIT = re.compile(r"(sub-[^_]+)_(?:ses|run|acq)-.+")
+_NAMED_VISIT = re.compile(
+    r"(.+?)[-_. ]((?:mri?(?:_d)?|v|visit|tp?|time(?:point)?|ses(?:sion)?|scan|run|wave|w|fu|m|"
+    r"month|y|year)[-_]?\d+|bl|baseline|fu|follow[-_]?up|pre|post|(?:pre|post)op|test|retest|rescan|"
+    r"(?:19|20)\d\d-?[01]\d-?[0-3]\d)",
+    re.IGNORECASE,
+)
+_NUMBERED_VISIT = re.compile(r"(.*\d)[-_](\d\d?|[a-d])", re.IGNORECASE)
+_MOST_NUMBERED_VISITS = 4
+_IMAGE = re.compile(r"(?:_t1w?)?\.(?:nii(?:\.gz)?|mg[hz]|img|hdr|mnc)$")
+_IMAGE_OF_A_FOLDER = re.compile(r"(?:/(?:t1w?|anat|mri|mprage|orig|001|native|rawavg|brain))+$")
 _NEAR_MATCHES_SOUGHT = 8
 
 
 def id_key(subject: str) -> str:
-    """An id without its folder, letter case, `sub-` prefix and zero padding."""
-    name = unicodedata.normalize("NFC", subject).replace("\\", "/").rstrip("/")
-    if re.match(r"[/.~]|[A-Za-z]:/", name) or name.count("/") > 1:
+    """An id without its folder, image extension, letter case, `sub-` prefix and zero padding."""
+    name = unicodedata.normalize("NFC", subject).casefold().replace("\\", "/").rstrip("/")
+    name, is_image = _IMAGE.subn("", name)
+    if is_image:  # `T1/001.nii` is the scan 001, and `s1/mri/001.mgz` the scan s1
+        folder = _IMAGE_OF_A_FOLDER.sub("", f"/{name}")
+        name = folder if re.search(r"\d[^/]*$", folder) else name
+    if is_image or re.match(r"[/.~]|[a-z]:/", name) or name.count("/") > 1:
         name = name.rpartition("/")[2]
-    return _PADDING.sub("", _PREFIX.sub("", name.casefold())).removesuffix(".0")
+    return _PADDING.sub("", _PREFIX.sub("", name)).removesuffix(".0")
 
 
 def match_ids(wanted: Collection[str], offered: Collection[str]) -> dict[str, str]:
@@ -44,8 +58,34 @@ def _by_unique_key(ids: Iterable[str]) -> dict[str, str]:
     return {key: subject for subject, key in keys.items() if counts[key] == 1}
 
 
+def colliding_ids(ids: Iterable[str]) -> list[list[str]]:
+    """The sets of ids that are written differently, but have the same `id_key`."""
+    by_key = defaultdict(list)
+    for subject in sorted(set(ids)):
+        by_key[id_key(subject)].append(subject)
+    return [alike for alike in by_key.values() if len(alike) > 1]
+
+
 def select_ids(patterns: Collection[str], ids: Collection[str]) -> dict[str, list[str]]:
-    """The ids that each pattern names: one id, a person's visits, or a glob."""
+    """Find the ids that each pattern names: one id, a person's visits, or a glob.
+
+    Parameters
+    ----------
+    patterns : collection of str
+        Ids or globs, as `exclude` holds them.
+    ids : collection of str
+        The ids of the scans.
+
+    Returns
+    -------
+    dict of str to list of str
+        The ids that each pattern names, which may be none.
+
+    Examples
+    --------
+    >>> select_ids(["7", "pilot*"], ["sub-007", "sub-008", "pilot1"])
+    {'7': ['sub-007'], 'pilot*': ['pilot1']}
+    """
     matches = match_ids(patterns, ids) if patterns else {}
     return {
         pattern: [matches[pattern]]
@@ -68,8 +108,39 @@ def person_of(subject: str) -> str:
     return visit[1] if visit else subject
 
 
-def tie(subjects: Sequence[str], *links: Sequence[str | None]) -> list[str]:
-    """A name for each subject, shared by all that any chain of equal links connects."""
+def split_visits(subjects: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """The person and the visit, of each id that ends in a visit such as `_MR2`, `-bl` or `_1`.
+
+    The same endings also number people, as in `site2_V14`. So they are taken for visits only if
+    that leaves more people than any one of them has scans.
+    """
+    visits: dict[str, tuple[str, str]] = {}
+    for pattern, most in ((_NUMBERED_VISIT, _MOST_NUMBERED_VISITS), (_NAMED_VISIT, len(subjects))):
+        found = {s: (m[1], m[2]) for s in subjects if (m := pattern.fullmatch(s))}
+        stems = Counter(person for person, _ in found.values())
+        found = {
+            scan: (person, visit)
+            for scan, (person, visit) in found.items()
+            if re.search(r"\d", person) or stems[person] < max(len(stems), 4)  # not `HC_M17`
+        }
+        scans = Counter(found[s][0] if s in found else s for s in subjects)
+        if max(scans.values(), default=0) <= min(most, len(scans) - 1):
+            visits |= found
+    return visits
+
+
+def people_of(subjects: Sequence[str]) -> dict[str, str]:
+    """Each scan's person, as far as the ids tell."""
+    visits = {scan: person for scan, (person, _) in split_visits(subjects).items()}
+    bases = {visit_of(s): person_of(s) for s in subjects if visit_of(s) != s}
+    named = {s: person for s in subjects if (person := person_of(s)) != s}
+    return {s: named.get(s) or bases.get(s) or visits.get(s, s) for s in subjects}
+
+
+def tie(
+    subjects: Sequence[str], *links: Sequence[str | None], pairs: Iterable[tuple[int, int]] = ()
+) -> list[str]:
+    """A name for each subject, shared by all that a chain of equal links or `pairs` connects."""
     parents: dict[tuple[int, str], tuple[int, str]] = {}
 
     def root(node: tuple[int, str]) -> tuple[int, str]:
@@ -78,11 +149,16 @@ def tie(subjects: Sequence[str], *links: Sequence[str | None]) -> list[str]:
         return node
 
     own = [(len(links), subject) for subject in subjects]
-    for kind, values in enumerate(links):
-        for node, value in zip(own, values, strict=True):
-            if value is not None and root(node) != root((kind, value)):
-                low, high = sorted([root(node), root((kind, value))])
-                parents[high] = low
+    edges = [
+        (node, (kind, value))
+        for kind, values in enumerate(links)
+        for node, value in zip(own, values, strict=True)
+        if value is not None
+    ]
+    for first, second in [*edges, *((own[a], own[b]) for a, b in pairs)]:
+        low, high = sorted([root(first), root(second)])
+        if low != high:
+            parents[high] = low
     roots = [root(node) for node in own]
     kinds = Counter(name for _, name in set(roots))  # family 7 is not the lone subject 7
     return [name if kinds[name] == 1 or not kind else f"{name} ({kind})" for kind, name in roots]

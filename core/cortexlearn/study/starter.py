@@ -12,12 +12,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cortexlearn._utils.errors import InputError
+from cortexlearn._utils.names import control_likeness
 from cortexlearn._utils.phrases import listing, suggest
 from cortexlearn.anatomy.feature import MEASURES
 from cortexlearn.dataset.cohort.settings import DataSettings
 from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.targets.classes.default_contrasts import (
-    control_likeness,
     controls_last,
     default_contrasts,
 )
@@ -125,7 +125,7 @@ def _data(cohort: Dataset, settings: DataSettings, folder: Path) -> dict[str, An
 
     data = {
         "sources": [relative(source) for source in settings.sources],
-        "participants": settings.participants and relative(settings.participants),
+        "participants": [relative(source) for source in settings.participants],
         "id": settings.id,
         "label": cohort.label,
         "person": settings.person,

@@ -22,7 +22,7 @@ def frame():
 def check(sources, **settings):
     cohort = assemble(sources, **settings)
     groups = cohort.participants[cohort.label].unique()
-    return check_cohort(cohort, cohort.table.named("region", "other"), groups)
+    return cohort.findings + check_cohort(cohort, cohort.table.named("region", "other"), groups)
 
 
 def plain_table(values):

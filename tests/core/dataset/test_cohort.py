@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,8 +7,6 @@ from hypothesis import strategies as st
 from cortexlearn import InputError
 from cortexlearn._utils.names import match_name
 from cortexlearn.dataset.checks.features import check_cohort
-from cortexlearn.dataset.cohort.assembly import attach_participants
-from cortexlearn.dataset.cohort.settings import DataSettings
 from cortexlearn.dataset.ids import id_key, match_ids, tie
 from datafiles import assemble, finding, load, write
 
@@ -113,11 +109,6 @@ def test_faults(with_people, text, settings, message):
         with_people(text, **settings)
 
 
-def test_ages_in_bins_are_no_age_and_a_capped_one_is(with_people):
-    assert assemble(scans(group=list("abab"), age=["20 to 24"] * 4)).age is None
-    assert with_people(PEOPLE.replace("25", "89+")).participants["age"].iloc[3] == 89
-
-
 def test_text_among_numbers_is_refused_only_when_the_column_is_used(with_people):
     cohort = with_people(PEOPLE.replace("age", "IQ").replace("25", "refused"))
     assert cohort.column("GROUP") == "group"
@@ -157,13 +148,6 @@ def test_participants_with_a_row_a_session(with_people):
     text = "participant_id,session,group\nsub-01,1,a\nsub-01,2,b\nsub-02,1,a\n"
     cohort = with_people(text, scans(["sub-01_ses-1", "sub-01_ses-2", "sub-02_ses-1"]))
     assert cohort.participants["group"].tolist() == ["a", "b", "a"]
-
-
-def test_attaching_needs_no_label_and_keeps_every_scan():
-    people = pd.DataFrame({"id": ["sub-02"], "age": [50]})
-    settings = DataSettings(sources="unused", participants=people, label="group")
-    attached = attach_participants(load(scans()), settings, base=Path())
-    np.testing.assert_array_equal(attached["age"], [np.nan, 50, np.nan, np.nan])
 
 
 def test_match_name():

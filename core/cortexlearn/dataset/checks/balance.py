@@ -1,4 +1,4 @@
-"""Checks of what surrounds the measures: scan quality, software, and how the groups differ."""
+"""Checks of scan quality, software versions, and differences between groups in age, sex or site."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import pandas as pd
 from cortexlearn._utils.arrays import Array, Floats, Ints
 from cortexlearn._utils.phrases import counted, listing
 from cortexlearn.anatomy.spellings import HOLES, VERSION
-from cortexlearn.dataset.dataset import Dataset
+from cortexlearn.dataset.dataset import FEWEST_SHOWN, Dataset
 from cortexlearn.dataset.findings import Finding
 from cortexlearn.statistics.group_tests import compare_counts, compare_numbers
 
@@ -45,11 +45,9 @@ def check_balance(cohort: Dataset, rows: Ints) -> Iterator[Finding]:
     codes, groups = pd.factorize(
         cohort.participants[cohort.label].to_numpy(object)[rows], sort=True
     )
-    columns = {
-        kind: cohort.participants[name].to_numpy()[rows]
-        for kind, name in (("age", cohort.age), ("sex", cohort.sex), ("site", cohort.site))
-        if name
-    }
+    roles = {"age": cohort.age, "sex": cohort.sex, "site": cohort.site}
+    roles |= {f"'{name}'": name for name in cohort.scanner_columns[1:]}
+    columns = {k: cohort.participants[name].to_numpy()[rows] for k, name in roles.items() if name}
     if (holes := _holes(cohort, rows)) is not None:
         columns["scan quality"] = holes
     if VERSION in cohort.table.features:
@@ -57,14 +55,12 @@ def check_balance(cohort: Dataset, rows: Ints) -> Iterator[Finding]:
     for kind, values in columns.items():
         known = ~pd.isna(values)
         values, own = values[known], codes[known]
-        numeric = kind in ("age", "scan quality")
-        if (p := _p_value(values, own, numeric)) < _ALPHA:
-            detail = ""
-            if numeric:
-                medians = (f"{groups[g]} {np.median(values[own == g]):.3g}" for g in np.unique(own))
-                detail = (
-                    f"median {'age' if kind == 'age' else 'surface holes'}: {listing(medians)}; "
-                )
+        quantity = {"age": "age", "scan quality": "surface holes"}.get(kind)
+        if (p := _p_value(values, own, bool(quantity))) < _ALPHA:
+            # Means, because the test compares them. The medians of binned ages are often equal.
+            shown = np.flatnonzero(np.bincount(own) >= FEWEST_SHOWN)
+            means = listing(f"{groups[g]} {values[own == g].mean():.1f}" for g in shown if quantity)
+            detail = f"mean {quantity}: {means}; " if means else ""
             message = (
                 f"The groups differ in {kind} ({detail}p = {p:.2g}), which a model can learn in "
                 "place of the condition."

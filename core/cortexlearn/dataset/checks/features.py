@@ -1,4 +1,4 @@
-"""What is checked of a cohort before anything is fitted: two refusals, and what to report."""
+"""Checks of a study's features: copied scans, leaks of the label, gaps and outliers."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.phrases import counted, listing
 from cortexlearn.dataset.checks.balance import check_balance, check_scans
-from cortexlearn.dataset.checks.repeat_scans import Pair, find_repeat_scans
+from cortexlearn.dataset.checks.repeat_scans import robust_scores
 from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.dataset.findings import Finding
 
@@ -25,7 +25,7 @@ _OUTLIER = 10
 _LABEL_IN_DISGUISE = 10
 """No biology sets groups this many times their own range apart."""
 _MUCH_MISSING = 0.2
-_ROWS_FOR_SCALE = 2000
+_FEWEST_TO_TELL = 5
 
 
 @dataclass(frozen=True)
@@ -55,76 +55,69 @@ class _Span(NamedTuple):
 def check_cohort(
     cohort: Dataset, features: Sequence[str], groups: Sequence[str] | None = None
 ) -> tuple[Finding, ...]:
-    """Findings about the `features` and `groups` of a study; the cohort's own are not repeated.
+    """Findings about the columns and `groups` that a study uses, beyond the cohort's own.
 
-    With no `groups`, all scans are checked, and no groups are compared.
-    Raises `InputError` for the same scan under two ids, and for a feature that is the label.
+    `features` may name the table's columns and the participants'. With no `groups`, all scans are
+    checked and no groups are compared. Raises `InputError` for the same scan under two ids, and
+    for a feature that gives the label away.
     """
-    labels = cohort.participants[cohort.label] if cohort.label and groups is not None else None
     rows = np.arange(len(cohort.participants))
     members: dict[str, Bools] = {}
-    if labels is not None and groups is not None and len(groups):
+    if cohort.label and groups is not None and len(groups):
+        labels = cohort.participants[cohort.label]
         rows = rows[labels.isin(groups)]
         members = {g: (labels.iloc[rows] == g).to_numpy() for g in sorted(set(labels.iloc[rows]))}
     if len(rows) < 2:
         return ()
-    around = (*check_scans(cohort, rows), *(check_balance(cohort, rows) if members else ()))
-    # A scan is known by all its measures, even if the study uses two of them.
-    used = [name for name in dict.fromkeys(features) if name in cohort.table.features]
-    for name in cohort.table.faults.keys() & used:
+    for name in cohort.table.faults.keys() & features:
         raise cohort.table.faults[name]
-    if not used:
-        return around
-    names = list(dict.fromkeys([*used, *cohort.table.named("region", "other")]))
-    values = cohort.table.frame[names].to_numpy(float)[rows]
-    subjects = cohort.table.frame.index.to_numpy(object)[rows]
-    data = _Data(subjects, np.array(used, object), values[:, : len(used)], members)
-    scores, robust = _standardise(values)
-    people = pd.factorize(cohort.participants[cohort.person])[0][rows] if cohort.person else rows
+    subjects = cohort.participants.index.to_numpy(object)[rows]
+    _refuse_copies(cohort, set(subjects))
+    findings = [finding for name in features for finding in cohort.column_findings.get(name, ())]
+    numeric = set(cohort.table.frame.select_dtypes("number"))
+    if names := [name for name in dict.fromkeys(features) if name in numeric]:
+        values = cohort.table.frame[names].to_numpy(float)[rows]
+        data = _Data(subjects, np.array(names, object), values, members)
+        findings += _check_leaks(data, str(cohort.label))
+        findings += [*_check_missing(data), *_check_constant(data), *_check_outliers(data)]
+    for name in cohort.participants.columns.intersection(features):
+        _refuse_clinical_leak(cohort.participants[name].iloc[rows], members)
     return (
-        *_check_repeat_scans(data, values, scores, people, cohort.person_stated),
-        *_check_leaks(data, str(cohort.label)),
-        *_check_missing(data),
-        *_check_constant(data),
-        *_check_outliers(data, scores[:, : len(used)], robust[: len(used)]),
-        *around,
+        *findings,
+        *check_scans(cohort, rows),
+        *(check_balance(cohort, rows) if members else ()),
     )
 
 
-def _standardise(values: Floats) -> tuple[Array, Bools]:
-    """Scores about the median, 0 where missing, and which columns have a robust scale."""
-    sample = np.sort(values[:: max(len(values) // _ROWS_FOR_SCALE, 1)], axis=0)
-    last = np.maximum((~np.isnan(sample)).sum(axis=0) - 1, 0)
-    places = np.rint(np.outer([0, 0.25, 0.5, 0.75, 1], last)).astype(int)
-    least, lower, median, upper, most = np.take_along_axis(sample, places, axis=0)
-    robust = (upper > median) & (median > lower)
-    scale = np.where(robust, (upper - lower) / 1.349, (most - least) / 2)
-    scores = np.clip((values - median) / np.where(scale > 0, scale, 1), -1e6, 1e6)
-    return np.nan_to_num(scores.astype(np.float32), copy=False), robust
-
-
-def _check_repeat_scans(
-    data: _Data, values: Floats, scores: Array, people: Ints, stated: bool
-) -> Iterator[Finding]:
-    def named(pairs: list[Pair]) -> str:
-        return listing((f"{data.subjects[a]} = {data.subjects[b]}" for a, b in pairs), 20)
-
-    same, alike = find_repeat_scans(values, np.clip(scores, -5, 5))
-    same = [(a, b) for a, b in same if people[a] != people[b] or not stated]
-    alike = [(a, b) for a, b in alike if people[a] != people[b]]
-    if same:
+def _refuse_copies(cohort: Dataset, subjects: set[str]) -> None:
+    if pairs := [f"{a} = {b}" for a, b in cohort.copies if a in subjects and b in subjects]:
         raise InputError(
-            f"the same scan is there under two ids, in {counted(len(same), 'pair')}: {named(same)}",
+            f"the same scan is there under two ids, in {counted(len(pairs), 'pair')}: "
+            f"{listing(pairs, 20)}",
             "A model would be tested on scans that it was trained on. Keep one of each pair (see "
             "`exclude`), or tie them with a `person` column under [data].",
         )
-    if alike:
-        message = (
-            f"Likely repeat scans of one person, or twins: {counted(len(alike), 'pair')} of scans "
-            "far more alike than the rest. If so, tie them with `person`, or scores are too high."
+
+
+def _refuse_clinical_leak(column: pd.Series, groups: dict[str, Bools]) -> None:
+    """Refuse a participants' column that one group lacks, or that two groups code differently."""
+    for (first, a), (second, b) in permutations(groups.items(), 2):
+        ours, theirs = column[a].dropna(), column[b].dropna()
+        if min(a.sum(), b.sum()) < _FEWEST_TO_TELL or len(ours) * 2 < a.sum():
+            continue
+        if theirs.empty:
+            cause = f"it is missing for all of '{second}', and known for most of '{first}'"
+        elif column.dtype.kind != "f" and set(ours).isdisjoint(theirs):
+            cause = (
+                f"'{first}' has {listing(sorted(set(ours)), 4)}, and '{second}' has only other "
+                f"values: {listing(sorted(set(theirs)), 4)}"
+            )
+        else:
+            continue
+        raise InputError(
+            f"the column '{column.name}' gives the label away: {cause}",
+            "Take it out of [feature_sets], or give its values one coding with `map` in [columns].",
         )
-        subjects = tuple(data.subjects[np.unique(alike)])
-        yield Finding("repeats", message, subjects=subjects, detail=named(alike))
 
 
 def _check_leaks(data: _Data, label: str) -> Iterator[Finding]:
@@ -195,7 +188,8 @@ def _check_constant(data: _Data) -> Iterator[Finding]:
         )
 
 
-def _check_outliers(data: _Data, scores: Array, robust: Bools) -> Iterator[Finding]:
+def _check_outliers(data: _Data) -> Iterator[Finding]:
+    scores, robust = robust_scores(data.values)
     extreme = (np.abs(scores) > _OUTLIER) & robust
     if extreme.any():
         by_subject = extreme.sum(axis=1)

@@ -20,13 +20,24 @@ _SAME_PERSON = 0.55
 """Two scans of one person are closer than this share of the distance to near strangers."""
 _FEATURES_TO_TELL_A_PERSON = 30
 _EDITED_CELLS = 0.02
+_ROWS_FOR_SCALE = 2000
 
 
-def find_repeat_scans(values: Floats, scores: Array) -> tuple[list[Pair], list[Pair]]:
-    """Pairs of rows that are one scan, and pairs that are merely too alike.
+def robust_scores(values: Floats) -> tuple[Array, Bools]:
+    """Scores about the median, 0 where missing, and which columns have a robust scale."""
+    sample = np.sort(values[:: max(len(values) // _ROWS_FOR_SCALE, 1)], axis=0)
+    last = np.maximum((~np.isnan(sample)).sum(axis=0) - 1, 0)
+    places = np.rint(np.outer([0, 0.25, 0.5, 0.75, 1], last)).astype(int)
+    least, lower, median, upper, most = np.take_along_axis(sample, places, axis=0)
+    robust = (upper > median) & (median > lower)
+    scale = np.where(robust, (upper - lower) / 1.349, (most - least) / 2)
+    scores = np.clip((values - median) / np.where(scale > 0, scale, 1), -1e6, 1e6)
+    return np.nan_to_num(scores.astype(np.float32), copy=False), robust
 
-    `scores` are the `values` standardised, with 0 for missing.
-    """
+
+def find_repeat_scans(values: Floats) -> tuple[list[Pair], list[Pair]]:
+    """Pairs of rows that are one scan, and pairs that are merely too alike."""
+    scores = np.clip(robust_scores(values)[0], -5, 5)
     rows = np.arange(len(scores))
     pairs = np.unique(np.sort(np.column_stack([rows, _nearest(scores)]), axis=1), axis=0)
     first, second = pairs.T

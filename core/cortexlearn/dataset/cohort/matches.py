@@ -1,81 +1,125 @@
-"""Finds each scan's row among the participants, and says what did not match."""
+"""Finds each scan's rows in one table of participants."""
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cortexlearn._utils.arrays import Array
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.names import column_name, evident, match_name, plain
-from cortexlearn._utils.phrases import counted, listing
-from cortexlearn.dataset.findings import Exclusion, Finding
-from cortexlearn.dataset.ids import match_ids, visit_of, with_near_matches
+from cortexlearn._utils.phrases import listing
+from cortexlearn.dataset.cohort.conditions import Condition
+from cortexlearn.dataset.ids import (
+    colliding_ids,
+    id_key,
+    match_ids,
+    split_visits,
+    visit_of,
+    with_near_matches,
+)
 from cortexlearn.io.records import Records
 
 
 @dataclass(frozen=True)
-class Attached:
-    """`records` has a row for each of `subjects`, the scans that were found."""
+class Column:
+    """A value for each matched scan. `conflicts` holds the scans whose rows give two values."""
 
-    subjects: list[str]
+    name: str
+    values: Array
+    fault: InputError | None
+    conflicts: dict[str, InputError]
+
+
+@dataclass(frozen=True)
+class Matches:
+    """`ids` maps each scan that was found to its id in `records`, and `rows` each id to its rows.
+
+    Rows with no id are under None.
+    """
+
     records: Records
     id_column: int
-    exclusions: tuple[Exclusion, ...]
-    findings: tuple[Finding, ...]
+    ids: dict[str, str]
+    rows: dict[str | None, list[int]]
 
-    def columns(self) -> Iterator[tuple[str, Array, InputError | None]]:
-        """Each column's name and values, and its fault if there is text among its numbers."""
+    @property
+    def events(self) -> list[str]:
+        """The columns which show that a person may have several rows, such as REDCap's."""
+        names = self.records.names
+        return [*evident("session", names), *(n for n in names if n.lower().startswith("redcap_"))]
+
+    def columns(self, where: Mapping[str, Condition]) -> Iterator[Column]:
+        """Each column. A person's rows fill each other's gaps; `where` may choose an event."""
+        records, subjects = self.records, list(self.ids)
+        chosen = np.ones(len(records.positions), bool)
+        for typed, condition in where.items():
+            if (event := match_name(typed, self.events)) is not None:
+                chosen &= condition.allows(records.text(records.names.index(event)))
+        rows = [self.rows[self.ids[subject]] for subject in subjects]
+        several = [place for place, own in enumerate(rows) if len(own) > 1]
+        for name, j in self._named_columns().items():
+            taken, conflicts = np.array([own[0] for own in rows]), {}
+            texts = records.text(j) if several else []
+            for place in several:
+                filled = [row for row in rows[place] if texts[row] is not None]
+                filled = [row for row in filled if chosen[row]] or filled
+                distinct = list({plain(texts[row] or ""): row for row in filled}.values())
+                taken[place] = filled[0] if filled else taken[place]
+                if len(distinct) > 1:
+                    conflicts[subjects[place]] = self._conflict(subjects[place], name, distinct)
+            for conflict in () if self.events else conflicts.values():
+                raise conflict
+            column = replace(records, names=[name], columns=[records.columns[j]]).take(taken)
+            fault = column.stray_text(0, subjects)
+            yield Column(column_name(name), column.covariate(0), fault, conflicts)
+
+    def _named_columns(self) -> dict[str, int]:
         first: dict[str, int] = {}
         for j, name in enumerate(self.records.names):
-            if not name or j == self.id_column:
+            if not name or j == self.id_column or first.setdefault(name, j) == j:
                 continue
-            if first.setdefault(name, j) == j:
-                fault = self.records.stray_text(j, self.subjects)
-                yield column_name(name), self.records.covariate(j), fault
-            elif self.records.text(j) != self.records.text(first[name]):
+            if self.records.text(j) != self.records.text(first[name]):
                 raise InputError(f"two columns are named '{name}'", "Rename or delete one.")
+        return first
+
+    def _conflict(self, subject: str, name: str, rows: list[int]) -> InputError:
+        mend = "Keep one row for each scan or person."
+        if self.events:
+            mend = f'Choose an event under [data]: where = {{ {self.events[0]} = "..." }}.'
+        return InputError(
+            f"the id '{self.ids[subject]}' is repeated, with different values of '{name}'",
+            mend,
+            place=" and ".join(map(self.records.place, rows[:2])),
+        )
 
 
-def attach(
-    people: dict[str, str], records: Records, id: str | None, left_out: set[str]
-) -> Attached:
-    """Match scans, the keys of `people`, to rows. `left_out` holds scans that were excluded."""
+def match_scans(people: dict[str, str], records: Records, id: str | None) -> Matches:
+    """Match scans to rows. `people` maps each scan's id to its person's."""
     column, ids, matches = _best_match(people, records, id)
     rows = defaultdict(list)
     for row, participant in enumerate(ids):
-        if participant is not None:
-            rows[participant].append(row)
+        rows[participant].append(row)
+    theirs = list(filter(None, rows))
+    for alike in colliding_ids(theirs):
+        if not {*alike} <= {*matches.values()} and id_key(alike[0]) in map(id_key, people):
+            raise InputError(
+                f"the ids {listing(map(repr, alike))} could each mean the same scan",
+                "Keep one row for it, or give different people clearly different ids.",
+                place=" and ".join(records.place(rows[one][0]) for one in alike[:2]),
+            )
     if not matches:
-        theirs = listing(with_near_matches(list(rows), list(people)), 4) or "blank"
         raise InputError(
             f"no id in the column '{records.names[column]}' matches a scan: the participants are "
-            f"{theirs}, and the scans are {listing(people, 4)}",
+            f"{listing(with_near_matches(theirs, list(people)), 4) or 'blank'}, and the scans are "
+            f"{listing(people, 4)}",
             "Write the ids alike, or name the right column with `id` under [data].",
         )
-    subjects = [subject for subject in people if subject in matches]
-    findings = _check_repeats(records, {matches[s]: rows[matches[s]] for s in subjects})
-    findings += _loose_matches(matches)
-    lone_scans = [subject for subject in people if subject not in matches]
-    used = {*matches.values(), *match_ids(left_out, rows).values()}
-    lone_rows = sorted(rows.keys() - used)
-    exclusions = []
-    for lone, others, noun, reason in (
-        (lone_scans, lone_rows, "scan", "no row among the participants"),
-        (lone_rows, lone_scans, "participant", "no scan"),
-    ):
-        if lone:
-            exclusions += [Exclusion(subject, reason) for subject in lone]
-            message = f"Left out {counted(len(lone), noun)} with {reason}."
-            detail = listing(with_near_matches(lone, others))
-            findings.append(
-                Finding("ids", message, "warning" if lone_scans else "note", tuple(lone), detail)
-            )
-    taken = records.take(np.array([rows[matches[subject]][0] for subject in subjects]))
-    return Attached(subjects, taken, column, tuple(exclusions), tuple(findings))
+    return Matches(records, column, {s: matches[s] for s in people if s in matches}, dict(rows))
 
 
 def _best_match(
@@ -91,45 +135,28 @@ def _best_match(
     readings = [
         (j, ids) for j in candidates for ids in (*records.with_sessions(j), records.text(j))
     ]
-    found = [(j, ids, _match(people, set(filter(None, ids)))) for j, ids in readings]
+    aliases = _aliases(people)
+    found = [(j, ids, _match(aliases, set(filter(None, ids)))) for j, ids in readings]
     # Between equals, rows that each describe one scan beat rows that describe a person.
     return max(found, key=lambda fit: (len(fit[2]), len(set(fit[2].values()))))
 
 
-def _match(people: dict[str, str], ids: set[str]) -> dict[str, str]:
-    """By the scan's own id, else by its visit's, else by its person's."""
-    matches = match_ids(people, ids)
-    for aliases in ({subject: visit_of(subject) for subject in people}, people):
-        if len(matches) < len(people):
-            found = match_ids(set(aliases.values()), ids)
-            matches = {s: found[alias] for s, alias in aliases.items() if alias in found} | matches
+def _aliases(people: dict[str, str]) -> list[dict[str, str]]:
+    """The ids under which a scan may be listed: its own, its visit's, and last its person's."""
+    visits = split_visits(list(people))
+    return [
+        {scan: scan for scan in people},
+        {scan: visit_of(scan) for scan in people},
+        {scan: f"{person}_ses-{visit}" for scan, (person, visit) in visits.items()},
+        {s: f"{person}_ses-{re.sub(r'^[^0-9]+', '', v)}" for s, (person, v) in visits.items()},
+        people,
+    ]
+
+
+def _match(aliases: list[dict[str, str]], ids: set[str]) -> dict[str, str]:
+    matches: dict[str, str] = {}
+    for place, names in enumerate(aliases):
+        if len(matches) < len(aliases[0]) and names not in aliases[:place]:
+            found = match_ids(set(names.values()), ids)
+            matches = {s: found[alias] for s, alias in names.items() if alias in found} | matches
     return matches
-
-
-def _loose_matches(matches: dict[str, str]) -> list[Finding]:
-    loose = {scan: row for scan, row in sorted(matches.items()) if scan != row}
-    if not loose:
-        return []
-    message = (
-        f"Matched {counted(len(loose), 'scan')} to participants whose ids differ by a `sub-` "
-        "prefix, zero padding, letter case, a folder or the visit."
-    )
-    detail = listing((f"{scan} = {row}" for scan, row in loose.items()), 3)
-    return [Finding("ids", message, "note", tuple(loose), detail)]
-
-
-def _check_repeats(records: Records, rows: dict[str, list[int]]) -> list[Finding]:
-    repeated = {subject: found for subject, found in rows.items() if len(found) > 1}
-    for subject, found in repeated.items():
-        copies = records.take(np.array(found))
-        for column, name in enumerate(records.names):
-            if name and len({plain(text or "") for text in copies.text(column)}) > 1:
-                raise InputError(
-                    f"the id '{subject}' is repeated, with different values of '{name}'",
-                    "Keep one row for each scan or person.",
-                    place=" and ".join(map(records.place, found[:2])),
-                )
-    if not repeated:
-        return []
-    message = f"The same row is there more than once for {counted(len(repeated), 'participant')}."
-    return [Finding("ids", message + " It counts once.", subjects=tuple(repeated))]

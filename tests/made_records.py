@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn import Feature, FeatureTable
-from cortexlearn.persistence.record import KEYS, PIPELINE, Record
+from cortexlearn.record.cells import KEYS, PIPELINE
+from cortexlearn.record.record import Record
+from cortexlearn.record.run import Run
 from cortexlearn.targets.classes.held_out import held_out_cells
 
 FEATURES = [
@@ -43,26 +45,36 @@ def make_record(
         for cell in cells
         for repeat in range(repeats)
     ).reset_index(drop=True)
+    predictions = predictions[[*KEYS, *predictions.columns.drop(KEYS)]]
     splits = predictions[[*KEYS, "repeat", "fold"]].drop_duplicates()
     chosen = {f"chosen_{name}": value for name, value in zip(PIPELINE, cells[0], strict=False)}
     return Record(
-        run=_run(contrast, classes, scans),
+        run=_run(contrast, classes, sizes, scans),
         features=FeatureTable(frame, {feature.name: feature for feature in FEATURES}),
         participants=people.iloc[person].set_index(index),
-        predictions=predictions,
-        folds=splits.assign(n_features=2, failed_fits=1, **chosen),
-        selections=_selections(splits[splits["protocol"] == "nested"], rng),
-        curves=splits[KEYS].drop_duplicates().assign(n_features=2, accuracy=0.5),
-        permutations=pd.DataFrame(columns=KEYS),
-        learning=pd.DataFrame(columns=KEYS),
-        baseline=predictions[:0],
-        outlines={},
+        frames={
+            "predictions": predictions,
+            "folds": splits.assign(n_features=2, failed_fits=1, **chosen),
+            "selections": _selections(splits[splits["protocol"] == "nested"], rng),
+            "curves": splits[KEYS].drop_duplicates().assign(n_features=2, accuracy=0.5),
+            "permutations": pd.DataFrame(columns=KEYS),
+            "learning": pd.DataFrame(columns=KEYS),
+            "baseline": predictions[:0],
+        },
     )
 
 
 def only_cell(record):
-    (held,) = held_out_cells(record, record.predictions).values()
+    (held,) = held_out_cells(record, record.frame("predictions")).values()
     return held
+
+
+def with_run(record, **keys):
+    return dataclasses.replace(record, run=Run(**dict(record.run) | keys))
+
+
+def with_roles(record, **roles):
+    return with_run(record, columns=dict(record.run.columns) | roles)
 
 
 def with_participants(record, **columns):
@@ -80,16 +92,19 @@ def _people(group, rng):
     )
 
 
-def _run(contrast, classes, scans):
+def _run(contrast, classes, sizes, scans):
     roles = {"label": "group", "age": "age", "sex": "sex", "site": None, "covariates": []}
-    return {
-        "study": {"validation": {"metric": "balanced_accuracy"}, "report": {"breakdowns": []}},
-        "columns": {**roles, "person": "person" if scans > 1 else None},
-        "contrasts": {contrast: {"classes": classes, "groups": [[name] for name in classes]}},
-        "feature_sets": {"all": CORTICAL},
-        "derived_features": [],
-        "exclusions": [{"subject": "sub-gone", "reason": "no label"}],
-    }
+    return Run(
+        study={"data": {"sources": "simulated"}, "report": {"breakdowns": []}},
+        columns={**roles, "person": "person" if scans > 1 else None},
+        contrasts={
+            contrast: {"classes": classes, "groups": [[c] for c in classes], "counts": sizes}
+        },
+        feature_sets={"all": CORTICAL},
+        versions={},
+        hashes={"sources": {}, "data": ""},
+        exclusions=[{"subject": "sub-gone", "reason": "no label"}],
+    )
 
 
 def _predictions(classes, place, person, index, folds, repeat, skill, rng):

@@ -57,5 +57,5 @@ def cortex(*words, **options):
 
 def assert_same_results(first, second):
     for name in ("predictions", "folds", "selections", "curves", "permutations"):
-        frames = (getattr(results.record, name) for results in (first, second))
+        frames = (results.record.frame(name) for results in (first, second))
         pd.testing.assert_frame_equal(*frames, check_exact=True)

@@ -19,7 +19,9 @@ from cortexlearn.cli.app import app
 from cortexlearn.plugin.catalogue import load_catalogue
 from cortexlearn.plugin.describing import describe_options
 from cortexlearn.study.components import configure
+from cortexlearn.study.defaults import sections_in_effect
 from cortexlearn.study.settings import SearchSettings, Study, parse_study
+from cortexlearn.targets import TARGET_KINDS
 from manual import FENCED, PAGES, ROOT, blocks
 
 TEXTS = {page: page.read_text("utf-8") for page in PAGES}
@@ -124,7 +126,11 @@ def test_study_fragments_are_valid(page, tmp_path):
         elif block.language == "toml":
             written = tomllib.loads(block.text)
             study = parse_study(written | {"data": {"sources": "x", **written.get("data", {})}})
-            configure(study.methods, load_catalogue(tmp_path.glob("*.py")))
+            catalogue = load_catalogue(tmp_path.glob("*.py"))
+            for kind in TARGET_KINDS:
+                if kind.section in written or kind.estimators in written or kind.kind == "classes":
+                    sections = sections_in_effect(study, kind.estimators)
+                    configure(sections, kind.estimators, kind.kind, catalogue)
 
 
 def shell(script, folder):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from cortexlearn.anatomy.atlases import atlas_name as atlas_name
     from cortexlearn.anatomy.atlases import find_atlas as find_atlas
     from cortexlearn.anatomy.feature import Feature as Feature
+    from cortexlearn.anatomy.hemispheres import pair_hemispheres as pair_hemispheres
     from cortexlearn.anatomy.spellings import describe_column as describe_column
     from cortexlearn.api.load import load_features as load_features
     from cortexlearn.api.load import load_results as load_results
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from cortexlearn.plugin.sweep import Sweep as Sweep
     from cortexlearn.plugin.sweep import Swept as Swept
     from cortexlearn.results import Results as Results
+    from cortexlearn.statistics.design import CovariateTable as CovariateTable
 
 _EXPORTS = {
     "api.load": ["load_features", "load_results"],
@@ -58,10 +60,12 @@ _EXPORTS = {
     "api.run": ["run_study"],
     "api.transformer": ["SelectFeatures"],
     "results": ["Results"],
+    "statistics.design": ["CovariateTable"],
     "_utils.arrays": ["Array", "Bools", "Floats", "Ints"],
     "anatomy.spellings": ["describe_column"],
     "anatomy.atlases": ["REGIONS", "atlas_name", "find_atlas"],
     "anatomy.feature": ["Feature"],
+    "anatomy.hemispheres": ["pair_hemispheres"],
     "dataset.findings": ["Exclusion", "Finding"],
     "dataset.ids": ["select_ids"],
     "dataset.sources.merge": ["merge_tables"],

@@ -9,107 +9,147 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow.parquet as pq
 
+from cortexlearn.analyses import ANALYSES
+from cortexlearn.analyses.maps.regions import region_tables
 from cortexlearn.analyses.prediction.importance import importance
-from cortexlearn.analyses.prediction.tables import tables
-from cortexlearn.io.spreadsheet import as_written, write_csv
-from cortexlearn.persistence.layout import IMPORTANCE, SUMMARY, TABLES, table_file
-from cortexlearn.persistence.record import KEYS, Record
-from cortexlearn.persistence.store import write_parquet
-from cortexlearn.targets.classes.held_out import HeldOut, Key, held_out_cells
-from cortexlearn.targets.classes.summary import summary
+from cortexlearn.io.spreadsheet import write_csv
+from cortexlearn.record.layout import TABLES, table_file
+from cortexlearn.record.record import Record
+from cortexlearn.record.store import write_parquet
+from cortexlearn.targets.classes.contrast import Contrast
+from cortexlearn.targets.continuous.target import ContinuousTarget
 
 
 class Results:
-    """A run's record, and its statistics, each worked out when first asked for.
+    """A run's record and its statistics, each worked out when it is first asked for.
 
-    Where `folder` holds the summary and the importance, they are read from it.
+    `run_study` and `load_results` make these.
+
+    Parameters
+    ----------
+    record : Record
+        What the run stored.
+    folder : path-like, optional
+        The results folder, if the run has one.
+
+    See Also
+    --------
+    load_results : Open the results of a finished run.
+
+    Examples
+    --------
+    >>> from cortexlearn import run_study
+    >>> from cortexlearn.testing import simulated_frames
+    >>> features, participants, _ = simulated_frames()
+    >>> study = {"validation": {"outer": {"folds": 3, "repeats": 1}}}
+    >>> results = run_study(study, features=features, participants=participants)
+    >>> results.headline["contrast"].tolist()
+    ['patient_vs_control']
     """
 
     def __init__(self, record: Record, folder: str | PathLike[str] | None = None) -> None:
         self.record = record
         self.folder = None if folder is None else Path(folder)
 
-    @property
+    @cached_property
     def run(self) -> Mapping[str, Any]:
-        """The settings in effect, versions, hashes and exclusions."""
-        return self.record.run
+        """The contents of `run.json`: the settings in effect, versions, hashes and exclusions."""
+        return self.record.run.model_dump(mode="json")
 
     @property
     def predictions(self) -> pd.DataFrame:
-        """A row for each cell, repeat and held-out subject."""
-        return self.record.predictions
+        """The contrasts' predictions, with a row for each cell, repeat and held-out subject."""
+        return self.record.frame("predictions")
+
+    @property
+    def regression_predictions(self) -> pd.DataFrame:
+        """The same for continuous targets."""
+        return self.record.frame("regression_predictions")
 
     @property
     def folds(self) -> pd.DataFrame:
         """What each outer fold chose."""
-        return self.record.folds
+        return self.record.frame("folds")
 
     @property
     def curves(self) -> pd.DataFrame:
-        """Held-out scores against feature count."""
-        return self.record.curves
+        """The contrasts' held-out scores against feature count."""
+        return self.record.frame("curves")
 
     @property
     def features(self) -> pd.DataFrame:
         """The data as used, indexed by subject."""
         return self.record.features.frame
 
-    @cached_property
+    @property
     def summary(self) -> pd.DataFrame:
-        """A row for each cell: metrics, 95% intervals and permutation test."""
-        if stored := self._stored(SUMMARY):
-            keys = dict.fromkeys(KEYS, as_written)  # a contrast may be named `1` or `NA`
-            return pd.read_csv(stored, converters=keys, keep_default_na=False, na_values=[""])
-        return summary(self.record, self._cells)
+        """A row for each cell of the contrasts: metrics, 95% intervals and permutation test."""
+        return Contrast.summary(self.record)
+
+    @property
+    def regression(self) -> pd.DataFrame:
+        """The same for continuous targets."""
+        return ContinuousTarget.summary(self.record)
 
     @cached_property
     def headline(self) -> pd.DataFrame:
-        """The summary's row to quote for each contrast: `auto`, or the only nested pipeline."""
-        return self.summary[self.summary["headline"]].reset_index(drop=True)
+        """The row to quote for each contrast, or for each target if the study has no contrast."""
+        cells = self.summary if len(self.summary) else self.regression
+        return cells[cells["headline"]].reset_index(drop=True)
 
     @cached_property
     def importance(self) -> pd.DataFrame:
         """A row for each nested cell and feature, the best first."""
-        if stored := self._stored(IMPORTANCE):
-            return pq.ParquetFile(stored).read().to_pandas()
         return importance(self.record)
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that this study has rows for, by name."""
-        return tables(self.record, self._cells, self.importance)
+        made = [analysis.tables(self.record) for analysis in ANALYSES] + [
+            region_tables(self.record)
+        ]
+        return {name: table for tables in made for name, table in tables.items() if len(table)}
 
     def write_statistics(self, folder: str | PathLike[str]) -> None:
-        """Write `summary.csv`, `importance.parquet` and `tables/*.csv`."""
+        """Write `summary.csv`, `regression.csv`, `importance.parquet` and `tables/*.csv`.
+
+        Parameters
+        ----------
+        folder : path-like
+            Where to write those of them that this study has rows for.
+        """
         folder = Path(folder)
         (folder / TABLES).mkdir(parents=True, exist_ok=True)
-        write_csv(self.summary, folder / SUMMARY)
-        write_parquet(self.importance, folder / IMPORTANCE)
-        for name, table in self.tables.items():
-            write_csv(table, folder / table_file(name))
+        for file, table in self.statistics_files().items():
+            (write_csv if file.endswith(".csv") else write_parquet)(table, folder / file)
+
+    def statistics_files(self) -> dict[str, pd.DataFrame]:
+        files = {
+            name: f for analysis in ANALYSES for name, f in analysis.files(self.record).items()
+        }
+        files |= {table_file(name): table for name, table in self.tables.items()}
+        return {name: table for name, table in files.items() if len(table)}
 
     def __repr__(self) -> str:
-        return f"{self._caption()}\n{self._overview().to_string(index=False)}"
+        return "\n".join([self._caption(), *(t.to_string(index=False) for t in self._overviews())])
 
     def _repr_html_(self) -> str:
-        return f"<p>{self._caption()}</p>\n{self._overview().to_html(index=False, escape=True)}"
-
-    @cached_property
-    def _cells(self) -> dict[Key, HeldOut]:
-        return held_out_cells(self.record, self.record.predictions)
-
-    def _stored(self, name: str) -> Path | None:
-        return self.folder / name if self.folder and (self.folder / name).is_file() else None
+        tables = (table.to_html(index=False, escape=True) for table in self._overviews())
+        return "\n".join([f"<p>{self._caption()}</p>", *tables])
 
     def _caption(self) -> str:
-        return f"Nested headline with 95% intervals (cells in .summary: {len(self.summary)})"
+        cells = len(self.summary) + len(self.regression)
+        return f"Nested headline with 95% intervals (cells in all: {cells})"
 
-    def _overview(self) -> pd.DataFrame:
-        rows = self.headline
-        shown = rows[["contrast", "feature_set", "selector", "classifier", "n"]].copy()
-        for name in ("balanced_accuracy", "auc"):
-            bounds = rows[[name, f"{name}_low", f"{name}_high"]].to_numpy()
-            shown[name] = [f"{value:.3f} ({low:.3f}-{high:.3f})" for value, low, high in bounds]
-        return shown.assign(p_value=rows["p_value"]) if rows["p_value"].notna().any() else shown
+    def _overviews(self) -> list[pd.DataFrame]:
+        kinds = ((self.summary, ("balanced_accuracy", "auc")), (self.regression, ("mae", "r")))
+        return [_overview(cells[cells["headline"]], shown) for cells, shown in kinds if len(cells)]
+
+
+def _overview(rows: pd.DataFrame, metrics: tuple[str, ...]) -> pd.DataFrame:
+    shown = rows[[*rows.columns[:4], "n"]].copy()
+    for name in metrics:
+        bounds = rows[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+        shown[name] = [f"{value:.3f} ({low:.3f}-{high:.3f})" for value, low, high in bounds]
+    return shown.assign(p_value=rows["p_value"]) if rows["p_value"].notna().any() else shown

@@ -16,8 +16,9 @@ import pandas as pd
 from scipy.special import ndtr
 
 import cortexlearn
+from cortexlearn.record.cells import Key
 from cortexlearn.targets.classes.comparisons import compare_cells
-from cortexlearn.targets.classes.held_out import HeldOut, Key
+from cortexlearn.targets.classes.held_out import HeldOut
 from cortexlearn.targets.classes.intervals import estimates
 
 METRICS = ["accuracy", "balanced_accuracy", "sensitivity", "specificity", "auc"]

@@ -2,13 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 
 
 class InputError(Exception):
     """A fault in what the user gave. The command prints it and exits with status 2.
 
-    `cause` says what is wrong, `mend` what to do, `file` and `place` where it is.
+    Parameters
+    ----------
+    cause : str
+        What is wrong.
+    mend : str, optional
+        What to do about it.
+    file : path-like, optional
+        The file that has the fault.
+    place : str, optional
+        Where in the file it is, such as a line or a section.
+
+    Examples
+    --------
+    >>> print(InputError("the id 'a' is repeated", "Keep one row.", "table.csv", "line 3"))
+    table.csv, line 3: the id 'a' is repeated. Keep one row.
     """
 
     def __init__(
@@ -31,6 +47,15 @@ class InputError(Exception):
         if self.file:
             return self
         return InputError(self.cause, self.mend, file, self.place or place)
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Say that any fault in the input is at `place`, such as a section of the study file."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.cause, error.mend, error.file, place) from None
 
 
 class ComponentError(Exception):

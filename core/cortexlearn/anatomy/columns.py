@@ -8,15 +8,8 @@ import numpy as np
 
 from cortexlearn._utils.arrays import Array
 from cortexlearn.anatomy.feature import Feature
-from cortexlearn.persistence.record import Record
 
 ANATOMY = ("hemisphere", "region", "atlas", "measure", "derived")
-
-
-def known_features(record: Record) -> dict[str, Feature]:
-    """The features of the table, and those that preprocessors made, by name."""
-    derived = record.run.get("derived_features") or ()
-    return {**record.features.features, **{fields["name"]: Feature(**fields) for fields in derived}}
 
 
 def anatomy(features: Sequence[Feature]) -> dict[str, Array]:

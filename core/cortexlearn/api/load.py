@@ -10,8 +10,8 @@ import pandas as pd
 
 from cortexlearn.dataset.sources.reader import read_sources
 from cortexlearn.dataset.sources.table import Source
-from cortexlearn.persistence.store import read_record
 from cortexlearn.plugin.catalogue import Plugin, load_catalogue
+from cortexlearn.record.store import read_record
 from cortexlearn.results import Results
 
 

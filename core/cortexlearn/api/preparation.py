@@ -1,9 +1,8 @@
-"""Everything before the first fit: the study, its cohort, its plan and their checks."""
+"""Everything before the first fit: the study, its dataset, its analyses and their checks."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -13,18 +12,20 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.errors import InputError
-from cortexlearn.analyses.prediction.plan import Plan, make_plan
+from cortexlearn.analyses import ANALYSES
+from cortexlearn.analyses.base import Analysis
 from cortexlearn.dataset.checks.features import check_cohort
 from cortexlearn.dataset.cohort.assembly import load_dataset
+from cortexlearn.dataset.columns import find_column, group_labels
 from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.dataset.findings import Exclusion
 from cortexlearn.execution.fingerprints import digest, versions
-from cortexlearn.persistence.record import FORMAT_VERSION
+from cortexlearn.execution.workload import components_of
 from cortexlearn.plugin.catalogue import Plugin, describe_entry, load_catalogue
+from cortexlearn.record.record import Record
+from cortexlearn.record.run import ColumnRoles, ComponentInfo, Hashes, Run
 from cortexlearn.report import trace_atlas
-from cortexlearn.study.components import configure
-from cortexlearn.study.covariates import find_column
-from cortexlearn.study.settings import LeaveOut, Report, Study, parse_study, read_study
+from cortexlearn.study.settings import Report, Study, parse_study, read_study
 
 StudyInput: TypeAlias = str | PathLike[str] | Mapping[str, Any]
 
@@ -34,45 +35,33 @@ class Prepared:
     """A study that has passed its checks."""
 
     study: Study
-    cohort: Dataset
-    plan: Plan
+    dataset: Dataset
+    analyses: Sequence[Analysis[Any]]
     outlines: Mapping[str, Any]
 
-    def describe(self) -> dict[str, Any]:
-        """What `run.json` can hold before anything is fitted."""
-        study, cohort, plan, methods = self.study, self.cohort, self.plan, self.plan.methods
-        settings = study.model_dump(mode="json", exclude={"preprocess", "selectors", "classifiers"})
-        settings["contrasts"] = {name: c.groups for name, c in plan.contrasts.items()}
-        settings["feature_sets"] = settings["feature_sets"] or {"all": ["all"]}
-        settings["preprocess"] = {step.name: step.in_effect() for step in methods.steps}
-        settings["selectors"] = {s.name: s.in_effect() for s in methods.selectors}
-        settings["classifiers"] = {c.name: c.in_effect() for c in methods.classifiers}
-        outer = study.validation.outer
-        entries = [*cohort.table.loaders, *(method.entry for method in methods)]
-        components = {(e.kind, e.qualified_name): describe_entry(e) for e in entries}
-        run = {
-            "format_version": FORMAT_VERSION,
-            "study": settings,
-            "recommended": study.recommended,
-            "columns": {
-                **{key: getattr(cohort, key) for key in ("label", "person", "age", "sex", "site")},
-                "blocks": outer.leave_out if isinstance(outer, LeaveOut) else plan.columns.site,
-                "covariates": plan.columns.named,
-            },
-            "contrasts": {
-                name: {"classes": c.classes, "groups": c.groups, "counts": c.counts}
-                for name, c in plan.contrasts.items()
-            },
-            "components": list(components.values()),
-            "versions": versions(),
-            "hashes": {
-                "sources": cohort.table.sources,
-                "data": digest(*_content(cohort.table.frame), *_content(cohort.participants)),
-            },
-            "exclusions": [vars(exclusion) for exclusion in cohort.exclusions],
-            "findings": [vars(finding) for finding in cohort.findings],
-        }
-        return dict(json.loads(json.dumps(run, default=_as_json)))
+    def start_record(self) -> Record:
+        """The record as it stands before anything is fitted."""
+        dataset = self.dataset
+        entries = [*dataset.table.loaders, *components_of(self.analyses)]
+        roles = ("label", "person", "age", "sex", "site", "side")
+        run = Run(
+            study=self.study,
+            columns=ColumnRoles(**{role: getattr(dataset, role) for role in roles}),
+            components=[ComponentInfo(**describe_entry(entry)) for entry in entries],
+            versions=versions(),
+            hashes=Hashes(
+                sources=dict(dataset.table.sources),
+                data=digest(*_content(dataset.table.frame), *_content(dataset.participants)),
+            ),
+            exclusions=list(dataset.exclusions),
+            findings=list(dataset.findings),
+            frames=[],
+        )
+        for analysis in self.analyses:
+            run = analysis.describe(run)
+        # Through JSON, so that it equals a stored run, and holds no table or plugin's object.
+        stored = Run.model_validate_json(run.model_dump_json(fallback=_as_json))
+        return Record(stored, dataset.table, dataset.participants, outlines=self.outlines)
 
 
 def _as_json(value: Any) -> Any:
@@ -90,41 +79,68 @@ def _content(frame: pd.DataFrame) -> list[object]:
 
 
 def prepare(
-    study: StudyInput, plugins: Iterable[Plugin] = (), data: Mapping[str, Any] | None = None
+    study: StudyInput,
+    plugins: Iterable[Plugin] = (),
+    data: Mapping[str, Any] | None = None,
+    *,
+    saves: bool = True,
+    only: Collection[str] = (),
 ) -> Prepared:
-    """Read and check a study. `data` overrides keys of its `[data]`."""
+    """Read and check a study.
+
+    `data` overrides keys of its `[data]`. `saves` says whether the run will have a results folder.
+    `only` names the analyses to plan, if not all that the study asks for.
+    """
     path = None if isinstance(study, Mapping) else Path(study)
     try:
         written = dict(study) if isinstance(study, Mapping) else read_study(Path(study))
         if data:
             written["data"] = {**written.get("data", {}), **data}
-        return _prepare(parse_study(written), path.parent if path else Path(), plugins)
+        kinds = [kind for kind in ANALYSES if kind.name in only or not only]
+        return _prepare(
+            parse_study(written), kinds, path.parent if path else Path(), plugins, saves
+        )
     except InputError as error:
         raise error.at(path) from None
 
 
-def _prepare(study: Study, base: Path, plugins: Iterable[Plugin]) -> Prepared:
+def _prepare(
+    study: Study,
+    kinds: Sequence[type[Analysis[Any]]],
+    base: Path,
+    plugins: Iterable[Plugin],
+    saves: bool,
+) -> Prepared:
     catalogue = load_catalogue(plugins)
-    methods = configure(study.methods, catalogue)  # first, so that a typo does not wait on the data
-    cohort = load_dataset(study, base=base, catalogue=catalogue)
-    plan = make_plan(study, methods, cohort, catalogue)
-    features = sorted({f.name for chosen in plan.feature_sets.values() for f in chosen.features})
-    used = np.unique(np.concatenate([contrast.rows for contrast in plan.contrasts.values()]))
-    findings = check_cohort(cohort, features, np.unique(plan.groups[used]).tolist())
-    unused = np.delete(cohort.participants.index.to_numpy(), used)
-    cohort = replace(
-        cohort,
-        findings=(*cohort.findings, *findings),
-        exclusions=(*cohort.exclusions, *(Exclusion(s, "in no contrast") for s in unused)),
+    needs_label = any(kind.needs_label(study) for kind in kinds)
+    dataset = load_dataset(study, base=base, catalogue=catalogue, needs_label=needs_label)
+    planned = (kind.plan(study, dataset, catalogue, saves=saves) for kind in kinds)
+    analyses = [analysis for analysis in planned if analysis is not None]
+    named = {
+        key: [_participants_column(dataset, typed, key) for typed in getattr(study.report, key)]
+        for key in ("breakdowns", "describe")
+    }
+    report = study.report.model_copy(update=named)
+    study = study.model_copy(update={"report": report})
+    return Prepared(study, _checked(dataset, analyses), analyses, _trace(report, base))
+
+
+def _checked(dataset: Dataset, analyses: Sequence[Analysis[Any]]) -> Dataset:
+    """The dataset with the findings of its checks, and the scans that no analysis uses listed."""
+    features = sorted({name for analysis in analyses for name in analysis.features})
+    used = np.unique(np.concatenate([analysis.rows for analysis in analyses]))
+    findings = check_cohort(dataset, features, np.unique(group_labels(dataset)[used]).tolist())
+    unused = np.delete(dataset.participants.index.to_numpy(), used)
+    return replace(
+        dataset,
+        findings=(*dataset.findings, *findings),
+        exclusions=(*dataset.exclusions, *(Exclusion(s, "in no contrast") for s in unused)),
     )
-    breakdowns = [_breakdown(cohort, typed) for typed in study.report.breakdowns]
-    report = study.report.model_copy(update={"breakdowns": breakdowns})
-    return Prepared(study.model_copy(update={"report": report}), cohort, plan, _trace(report, base))
 
 
-def _breakdown(cohort: Dataset, typed: str) -> str:
-    place = "[report] breakdowns"
-    if (column := find_column(cohort, typed, place)) not in cohort.participants:
+def _participants_column(dataset: Dataset, typed: str, key: str) -> str:
+    place = f"[report] {key}"
+    if (column := find_column(dataset, typed, place)) not in dataset.participants:
         cause = f"'{column}' is not a column of the participants"
         raise InputError(cause, "Name one that is.", place=place)
     return column

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from cortexlearn._utils.arrays import Bools
 from cortexlearn.anatomy.spellings import describe_column
 from cortexlearn.model_selection.estimators import FoldData
-from cortexlearn.model_selection.folds import rank
+from cortexlearn.model_selection.rankings import rank
 from cortexlearn.plugin.catalogue import entry_of
 from cortexlearn.plugin.components import Selector
 from cortexlearn.plugin.options import check_options

@@ -5,17 +5,14 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cortexlearn._utils.phrases import counted, listing
-from cortexlearn.analyses.prediction.cost import estimate
+from cortexlearn._utils.phrases import counted
 from cortexlearn.cli.tables import print_table
 from cortexlearn.dataset.findings import Finding
-from cortexlearn.persistence.record import AUTO, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
+from cortexlearn.record.cells import AUTO, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
 
 if TYPE_CHECKING:
-    from cortexlearn.api.prediction import Prediction
     from cortexlearn.api.preparation import Prepared
     from cortexlearn.results import Results
 
@@ -28,27 +25,15 @@ def print_findings(findings: Iterable[Finding]) -> None:
 
 
 def print_plan(prepared: Prepared, jobs: int) -> None:
-    plan = prepared.plan
-    print_table(
-        {
-            "Contrast": name,
-            "Groups, positive first": _groups(contrast.classes, contrast.counts),
-            "Outer folds": str(len(contrast.splits)),
-        }
-        for name, contrast in plan.contrasts.items()
-    )
-    sets = (
-        f"{name} ({counted(len(s.features), 'feature')})" for name, s in plan.feature_sets.items()
-    )
-    grids = (f"{c.name} ({counted(len(c.grid), 'setting')})" for c in plan.methods.classifiers)
-    print(f"\nFeature sets: {', '.join(sets)}")
-    print(f"Steps: {', '.join(step.name for step in plan.methods.steps) or 'none'}")
-    print(f"Selectors: {', '.join(selector.name for selector in plan.methods.selectors)}")
-    print(f"Classifiers: {', '.join(grids)}")
-    for finding in prepared.cohort.findings:
+    """What each analysis will do, what the checks found, and how long the run may take."""
+    for analysis in prepared.analyses:
+        for line in analysis.outline():
+            print(line)
+    for finding in prepared.dataset.findings:
         print(f"{finding.level.capitalize()}: {finding}")
-    fits, seconds = estimate(plan)
-    print(f"Fits: about {fits:,}")
+    seconds = sum(
+        analysis.seconds(task) for analysis in prepared.analyses for task in analysis.tasks()
+    )
     print(f"Estimated time: roughly {_duration(1 + seconds / jobs)} on {counted(jobs, 'core')}")
 
 
@@ -62,7 +47,7 @@ def _groups(classes: Sequence[str], counts: Sequence[int]) -> str:
     return " against ".join(f"{name} ({n})" for name, n in zip(classes, counts, strict=True))
 
 
-def _with_interval(row: Row, metric: str) -> str:
+def with_interval(row: Row, metric: str) -> str:
     return f"{row[metric]:.3f} ({row[f'{metric}_low']:.2f}-{row[f'{metric}_high']:.2f})"
 
 
@@ -76,8 +61,8 @@ def print_results(results: Results) -> None:
         test = "" if math.isnan(headline["p_value"]) else f", p = {headline['p_value']:.2g}"
         print(f"\n{contrast}: {_groups(about['classes'], about['counts'])}")
         print(
-            f"Headline ({how}): balanced accuracy {_with_interval(headline, 'balanced_accuracy')}, "
-            f"AUC {_with_interval(headline, 'auc')}{test}\n"
+            f"Headline ({how}): balanced accuracy {with_interval(headline, 'balanced_accuracy')}, "
+            f"AUC {with_interval(headline, 'auc')}{test}\n"
         )
         auto = folds[(folds["contrast"] == contrast) & (folds["selector"] == AUTO)]
         chosen = list(zip(*(auto[f"chosen_{key}"] for key in PIPELINE), strict=True))
@@ -87,8 +72,27 @@ def print_results(results: Results) -> None:
             "\nLeaky and Shuffled are optimistic, and not results: the balanced accuracy when\n"
             "features are chosen on all subjects, and the same on shuffled labels."
         )
-    late = [finding for finding in results.run["findings"] if finding["check"] == "failed fits"]
-    print_findings(Finding(**finding) for finding in late)
+    _print_regression(results)
+
+
+def _print_regression(results: Results) -> None:
+    for target, about in results.record.run.targets.items():
+        cells = results.regression[results.regression["target"] == target]
+        print(f"\n{target}: {about.column} of {counted(about.count, 'scan')}")
+        print_table(
+            {
+                "Features": row["feature_set"],
+                "Selector": row["selector"],
+                "Regressor": row["regressor"] + (" (headline)" if row["headline"] else ""),
+                "Mean absolute error (95%)": with_interval(row, "mae"),
+                "r": with_interval(row, "r"),
+                "R2": f"{row['r2']:.3f}",
+            }
+            for row in cells.sort_values("headline", ascending=False, kind="stable").to_dict(
+                "records"
+            )
+            if not row["optimistic"]
+        )
 
 
 def _pipeline_rows(rows: list[Row], chosen: list[tuple[str, ...]]) -> Iterable[dict[str, str]]:
@@ -98,7 +102,7 @@ def _pipeline_rows(rows: list[Row], chosen: list[tuple[str, ...]]) -> Iterable[d
     for row in sorted(nested, key=lambda row: not row["headline"]):
         pipeline = tuple(row[key] for key in PIPELINE)
         shown = dict(zip(("Features", "Selector", "Classifier"), pipeline, strict=True))
-        shown["Bal. accuracy (95%)"] = _with_interval(row, "balanced_accuracy")
+        shown["Bal. accuracy (95%)"] = with_interval(row, "balanced_accuracy")
         for heading, metric in {
             "Sens.": "sensitivity",
             "Spec.": "specificity",
@@ -119,31 +123,3 @@ def print_demo_features(results: Results, planted: Sequence[str]) -> None:
     print(
         f"\nTop features:   {', '.join(sorted(top))}\nPlanted effects: {', '.join(sorted(planted))}"
     )
-
-
-def print_prediction(prediction: Prediction, written: Sequence[Path]) -> None:
-    table = prediction.subjects
-    flags = {
-        "far outside the training data": table["far_outside"],
-        "in the training data, so not an external test": table["in_training"],
-        "with too few measures to predict": table["predicted"].isna(),
-    }
-    for meaning, flagged in flags.items():
-        if len(subjects := table["subject"][flagged].unique()):
-            message = f"{counted(len(subjects), 'subject')} {meaning}: {listing(subjects)}"
-            print(f"Warning: {message}", file=sys.stderr)
-    if len(prediction.validation):
-        print(
-            "External validation, on labelled subjects that were not in training (95% intervals):"
-        )
-        print_table(
-            {
-                "Contrast": row["contrast"],
-                "n": str(row["n"]),
-                "Balanced accuracy": _with_interval(row, "balanced_accuracy"),
-                "AUC": _with_interval(row, "auc"),
-                "Brier score": _with_interval(row, "brier"),
-            }
-            for row in prediction.validation.to_dict("records")
-        )
-    print(f"Wrote {listing(written)}. For research only: cortex is not a medical device.")

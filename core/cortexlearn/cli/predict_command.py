@@ -27,7 +27,7 @@ def predict(
 ) -> None:
     """Apply a run's saved models to new subjects. For research, not for diagnosis."""
     from cortexlearn.api import prediction as api
-    from cortexlearn.cli.display import print_prediction
+    from cortexlearn.cli.prediction_display import print_prediction
 
     prediction = api.predict(
         results,

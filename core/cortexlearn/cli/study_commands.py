@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cortexlearn.cli.options import Jobs, Plugins, ResultsFolder, StudyFile
-from cortexlearn.persistence.layout import PAGE
+from cortexlearn.record.layout import PAGE
 
 if TYPE_CHECKING:
     from cortexlearn.results import Results
@@ -49,7 +49,7 @@ def run_and_print(study: Path, out: Path, plugins: list[Path], **options: Any) -
     from cortexlearn.cli.display import print_findings, print_results
 
     prepared = prepare(study, plugins)
-    print_findings(prepared.cohort.findings)
+    print_findings(early := prepared.dataset.findings)
     try:
         results = run_prepared(prepared, out, progress=True, **options)
     except KeyboardInterrupt:
@@ -57,6 +57,7 @@ def run_and_print(study: Path, out: Path, plugins: list[Path], **options: Any) -
         sys.stdout.flush()
         os._exit(130)  # a plain exit would wait for threads that are deep in a solver
     print_results(results)
+    print_findings(results.record.run.findings[len(early) :])
     typer.echo(f"\nResults: {out}" + (f"\nReport: {out / PAGE}" * options["report"]))
     return results
 

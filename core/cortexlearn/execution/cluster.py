@@ -15,10 +15,9 @@ import cloudpickle
 
 from cortexlearn._utils.errors import InputError, RunError
 from cortexlearn._utils.phrases import listing
-from cortexlearn.analyses.prediction.plan import Plan
-from cortexlearn.analyses.prediction.tasks import run_task
 from cortexlearn.execution.fingerprints import versions
-from cortexlearn.execution.workers import OnDone, Work, drain, single_threaded
+from cortexlearn.execution.workers import drain, single_threaded
+from cortexlearn.execution.workload import OnDone, Work, Workloads, components_of, perform
 
 _WAIT_FOR_WORKERS = 3600  # seconds; a batch system may take a while to start the first
 
@@ -42,23 +41,23 @@ def _connected(cluster: Any) -> Iterator[Any]:
         yield client
 
 
-def run_on_cluster(plan: Plan, queue: deque[Work], cluster: Any, on_done: OnDone) -> None:
+def run_on_cluster(workloads: Workloads, queue: deque[Work], cluster: Any, on_done: OnDone) -> None:
     """`cluster` is a scheduler's address or a client. The plan goes to each worker once."""
     with _connected(cluster) as client:
         from distributed import KilledWorker
 
-        needed, executor = _needed(plan), client.get_executor(pure=False)
+        needed, executor = _needed(workloads), client.get_executor(pure=False)
         try:
             client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS)
             _check_workers(client, needed)
             # As a task's result, the plan is made again if every worker that holds it dies.
             token = uuid.uuid4().hex
-            shared = client.submit(bytes, cloudpickle.dumps(plan), key=f"cortex-plan-{token}")
+            shared = client.submit(bytes, cloudpickle.dumps(workloads), key=f"cortex-plan-{token}")
             window = max(64, 4 * sum(client.nthreads().values()), min(len(queue), 2000))
             drain(
                 lambda work: executor.submit(_run_on_worker, shared, token, needed, work),
                 queue,
-                lambda: window,
+                window,
                 on_done,
             )
         except (KilledWorker, CancelledError, TimeoutError) as error:
@@ -68,9 +67,9 @@ def run_on_cluster(plan: Plan, queue: deque[Work], cluster: Any, on_done: OnDone
                 executor.shutdown(wait=False)
 
 
-def _needed(plan: Plan) -> dict[str, str]:
+def _needed(workloads: Workloads) -> dict[str, str]:
     """Distributions and versions. A plugin that is not installed here travels with the plan."""
-    plugins = {method.entry.distribution: method.entry.version for method in plan.methods}
+    plugins = {entry.distribution: entry.version for entry in components_of(workloads)}
     installed = {name: wanted for name, wanted in plugins.items() if _version(name) == wanted}
     return {name: versions()[name] for name in ("cortexlearn", "scikit-learn")} | installed
 
@@ -108,14 +107,14 @@ def _differences(needed: dict[str, str], found: dict[str, Any]) -> list[str]:
     ]
 
 
-_plans: dict[str, Plan] = {}
+_received: dict[str, Workloads] = {}
 
 
 def _run_on_worker(pickled: bytes, token: str, needed: dict[str, str], work: Work) -> list[str]:
-    if (plan := _plans.get(token)) is None:
+    if (workloads := _received.get(token)) is None:
         if faults := _differences(needed, {name: _version(name) for name in needed}):
             raise InputError(f"a worker that joined late {listing(faults)}", "Install it there.")
-        _plans.clear()
-        plan = _plans[token] = pickle.loads(pickled)
-    with single_threaded(plan):
-        return run_task(plan, *work)
+        _received.clear()
+        workloads = _received[token] = pickle.loads(pickled)
+    with single_threaded(workloads):
+        return perform(workloads, work)

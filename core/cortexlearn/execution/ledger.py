@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
 
 from cortexlearn._utils.errors import InputError
-from cortexlearn.model_selection.protocols import Outcome
 
 
 class Ledger:
@@ -56,10 +54,9 @@ class Ledger:
             rows = zip(keys, outcomes, strict=True)
             self._database.executemany("INSERT OR REPLACE INTO outcomes VALUES (?, ?)", rows)
 
-    def load(self, key: str) -> list[Outcome]:
+    def load(self, key: str) -> str:
         query = self._database.execute("SELECT json FROM outcomes WHERE key = ?", [key])
-        outcomes: list[Outcome] = json.loads(query.fetchone()[0])
-        return outcomes
+        return str(query.fetchone()[0])
 
     def close(self) -> None:
         if hasattr(self, "_database"):

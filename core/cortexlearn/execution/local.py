@@ -1,7 +1,4 @@
-"""Runs tasks on this machine: in forks, on threads, or in new interpreters.
-
-Threads are second best, because small fits spend most of their time holding the interpreter.
-"""
+"""Runs tasks on this machine: in forks where that is sound, and else in new interpreters."""
 
 from __future__ import annotations
 
@@ -15,98 +12,71 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from cortexlearn._utils.errors import RunError
-from cortexlearn.analyses.prediction.cost import estimate
-from cortexlearn.analyses.prediction.plan import Plan
-from cortexlearn.analyses.prediction.tasks import run_task
-from cortexlearn.execution.workers import OnDone, Work, drain
+from cortexlearn.execution.workers import drain
+from cortexlearn.execution.workload import OnDone, Work, Workloads, components_of, perform
 
 # The seconds of work that repay a new interpreter, or a fork of this one.
 _WORTH_SPAWNING, _WORTH_FORKING = 4.0, 0.05
-_SETTLING = 1.0  # seconds that loading the kernels may take
-_BUSY = 0.9  # of the cores; threads that use this much are not waiting on the interpreter
+_LOADING = 1.0  # seconds that loading the kernels may take
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
 
-def run_locally(plan: Plan, queue: deque[Work], jobs: int, on_done: OnDone) -> None:
-    """Do all the work in `queue`, in whichever way starts soonest and is safe."""
-    pool = _spawned
+def run_locally(workloads: Workloads, queue: deque[Work], jobs: int, on_done: OnDone) -> None:
+    """Do all the work in `queue`, with as many workers as repay their start."""
     jobs = 1 if multiprocessing.current_process().daemon else jobs  # it may have no children
-    if jobs > 1 and len(queue) > 1 and all(method.component.thread_safe for method in plan.methods):
+    pool = _spawned
+    if (
+        jobs > 1
+        and len(queue) > 1
+        and all(e.component.thread_safe for e in components_of(workloads))
+    ):
         # A fork is sound only on Linux, and where no other thread can be holding a lock.
-        if sys.platform == "linux" and threading.active_count() == 1:
-            pool, jobs = _forked, _forks_worth_making(plan, queue, jobs, on_done)
-        else:
-            _run_on_threads(plan, queue, jobs, on_done)
+        can_fork = sys.platform == "linux" and threading.active_count() == 1
+        pool, start_up = (_forked, _WORTH_FORKING) if can_fork else (_spawned, _WORTH_SPAWNING)
+        jobs = _workers_worth_starting(workloads, queue, jobs, start_up, on_done)
     if (jobs := min(jobs, len(queue))) < 2:
         for work in queue:
-            on_done(work, run_task(plan, *work))
+            on_done(work, perform(workloads, work))
         return
     try:
-        with pool(plan, jobs) as workers:
-            drain(lambda w: workers.submit(_run_in_worker, w), queue, lambda: 2 * jobs, on_done)
+        with pool(workloads, jobs) as workers:
+            drain(lambda work: workers.submit(_run_in_worker, work), queue, 2 * jobs, on_done)
     except BrokenExecutor as error:
         raise RunError(
             "A worker process died, perhaps for lack of memory (fewer --jobs need less)."
         ) from error
 
 
-def _forks_worth_making(plan: Plan, queue: deque[Work], jobs: int, on_done: OnDone) -> int:
+def _workers_worth_starting(
+    workloads: Workloads, queue: deque[Work], jobs: int, start_up: float, on_done: OnDone
+) -> int:
     """If tasks are short, do two here: one loads the kernels for every fork, and one is timed."""
-    if estimate(plan).seconds > _WORTH_FORKING * len(queue):
+
+    def expected(works: Iterable[Work]) -> float:
+        return sum(workloads[work.workload].seconds(work.task) for work in works)
+
+    if expected(queue) > start_up * len(queue):
         return jobs
     for _ in range(2):
         work, start = queue.popleft(), time.monotonic()
-        on_done(work, run_task(plan, *work))
-        if (took := time.monotonic() - start) > _SETTLING:  # the estimate was too low
+        on_done(work, perform(workloads, work))
+        if (took := time.monotonic() - start) > max(_LOADING, start_up):  # the estimate was too low
             return jobs
-    seconds = took * _folds_in(plan, queue) / _folds_in(plan, [work])
-    return min(jobs, int(seconds / _WORTH_FORKING))
-
-
-def _folds_in(plan: Plan, works: Iterable[Work]) -> int:
-    return sum(task.folds(plan) for task, _ in works)
-
-
-def _run_on_threads(plan: Plan, queue: deque[Work], jobs: int, on_done: OnDone) -> None:
-    """Stop early if the threads hold each other up, and the rest repays new interpreters."""
-    start, cpu_at_start, total = time.monotonic(), time.process_time(), _folds_in(plan, queue)
-    large = any(chosen.is_large for chosen in plan.feature_sets.values())  # each would copy it
-    left = total
-
-    def counted(work: Work, outcomes: list[str]) -> None:
-        nonlocal left
-        left -= work[0].folds(plan)
-        on_done(work, outcomes)
-
-    def window() -> int:
-        elapsed = time.monotonic() - start
-        ahead = elapsed * left / max(1, total - left)
-        held_back = time.process_time() - cpu_at_start < _BUSY * jobs * elapsed
-        if elapsed > _SETTLING and ahead > _WORTH_SPAWNING and held_back and not large:
-            return 0
-        return jobs + (len(queue) > 8 * jobs)  # a spare keeps threads fed while results are saved
-
-    threads = ThreadPoolExecutor(jobs)
-    try:
-        drain(lambda work: threads.submit(run_task, plan, *work), queue, window, counted)
-    except BaseException:
-        threads.shutdown(wait=False, cancel_futures=True)
-        raise
-    threads.shutdown()
+    return min(jobs, int(took * expected(queue) / max(expected([work]), 1e-9) / start_up))
 
 
 @contextmanager
-def _forked(plan: Plan, jobs: int) -> Iterator[Executor]:
+def _forked(workloads: Workloads, jobs: int) -> Iterator[Executor]:
     """Copies of this process, which share its data and its loaded kernels."""
     context, others = multiprocessing.get_context("fork"), multiprocessing.active_children()
-    pool = ProcessPoolExecutor(jobs, context, _start_worker, (plan, os.getpid()))
+    pool = ProcessPoolExecutor(jobs, context, _start_worker, (workloads, os.getpid()))
     try:
         _fork_all(pool)
         yield pool
@@ -128,11 +98,11 @@ def _fork_all(pool: Executor) -> None:
 
 
 @contextmanager
-def _spawned(plan: Plan, jobs: int) -> Iterator[Executor]:
+def _spawned(workloads: Workloads, jobs: int) -> Iterator[Executor]:
     """New interpreters. Unlike the standard library's, they do not run the user's script again."""
     from joblib.externals import loky
 
-    setup = (cloudpickle.dumps(plan), os.getpid())
+    setup = (cloudpickle.dumps(workloads), os.getpid())
     pool = loky.ProcessPoolExecutor(
         jobs, initializer=_start_worker, initargs=setup, env=_ONE_THREAD
     )
@@ -142,16 +112,16 @@ def _spawned(plan: Plan, jobs: int) -> Iterator[Executor]:
         pool.shutdown(kill_workers=True)
 
 
-_worker_plan: Plan
+_worker_workloads: Workloads
 
 
-def _start_worker(plan: Plan | bytes, parent: int) -> None:
-    global _worker_plan
+def _start_worker(workloads: Workloads | bytes, parent: int) -> None:
+    global _worker_workloads
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C for all
     threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     os.environ.update(_ONE_THREAD)
     threadpool_limits(1)  # a fork would wait for ever on OpenMP threads that it did not inherit
-    _worker_plan = pickle.loads(plan) if isinstance(plan, bytes) else plan
+    _worker_workloads = pickle.loads(workloads) if isinstance(workloads, bytes) else workloads
 
 
 def _end_with(parent: int) -> None:
@@ -162,4 +132,4 @@ def _end_with(parent: int) -> None:
 
 
 def _run_in_worker(work: Work) -> list[str]:
-    return run_task(_worker_plan, *work)
+    return perform(_worker_workloads, work)

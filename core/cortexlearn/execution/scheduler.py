@@ -1,47 +1,46 @@
-"""Does whatever of a plan the ledger does not yet hold."""
+"""Runs whichever tasks the ledger does not yet hold."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
-from cortexlearn.analyses.prediction.frames import Load
-from cortexlearn.analyses.prediction.plan import Plan
-from cortexlearn.analyses.prediction.tasks import list_tasks
-from cortexlearn.execution.fingerprints import Keys
 from cortexlearn.execution.ledger import Ledger
 from cortexlearn.execution.local import run_locally
-from cortexlearn.execution.workers import Work
+from cortexlearn.execution.workload import Work, Workloads
 
-Progress = Callable[[int, int], None]
+Progress: TypeAlias = Callable[[int, int], None]
 """Told the tasks done and the tasks in all, at the start and after each."""
 
 
 def complete(
-    plan: Plan, ledger: Ledger, *, final_models: bool, jobs: int, cluster: Any, progress: Progress
-) -> Load:
-    """Run the missing tasks, and give a way to read any task's outcomes."""
-    keys, saved = Keys(plan), ledger.keys()
-    tasks = list(list_tasks(plan, final_models))
-    missing = (
-        (task, [i for i, key in enumerate(keys(task)) if key not in saved]) for task in tasks
-    )
-    queue: deque[Work] = deque(work for work in missing if work[1])
-    done = len(tasks) - len(queue)
-    progress(done, len(tasks))
+    workloads: Workloads, ledger: Ledger, *, jobs: int, cluster: Any, progress: Progress
+) -> None:
+    """Run the missing parts of every task, saving each result in the ledger."""
+    saved = ledger.keys()
+    every = [
+        Work(
+            place, task, [part for part, key in enumerate(workload.keys(task)) if key not in saved]
+        )
+        for place, workload in enumerate(workloads)
+        for task in workload.tasks()
+    ]
+    queue = deque(work for work in every if work.parts)
+    done = len(every) - len(queue)
+    if every:
+        progress(done, len(every))
 
-    def on_done(work: Work, outcomes: list[str]) -> None:
+    def on_done(work: Work, results: list[str]) -> None:
         nonlocal done
-        task_keys = keys(work[0])
-        ledger.save([task_keys[place] for place in work[1]], outcomes)
+        keys = workloads[work.workload].keys(work.task)
+        ledger.save([keys[part] for part in work.parts], results)
         done += 1
-        progress(done, len(tasks))
+        progress(done, len(every))
 
     if cluster is None:
-        run_locally(plan, queue, jobs, on_done)
+        run_locally(workloads, queue, jobs, on_done)
     elif queue:
         from cortexlearn.execution.cluster import run_on_cluster
 
-        run_on_cluster(plan, queue, cluster, on_done)
-    return lambda task: [ledger.load(key) for key in keys(task)]
+        run_on_cluster(workloads, queue, cluster, on_done)

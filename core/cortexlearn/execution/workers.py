@@ -4,21 +4,16 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from cortexlearn._utils.errors import InputError
-from cortexlearn.analyses.prediction.plan import Plan
-from cortexlearn.analyses.prediction.tasks import Task
+from cortexlearn.execution.workload import OnDone, Work, Workloads, components_of
 from cortexlearn.plugin.options import load_target
-
-Work: TypeAlias = tuple[Task, Sequence[int]]
-"""A task, and the places of its pipelines that are not yet done."""
-OnDone: TypeAlias = Callable[[Work, list[str]], None]
 
 _ALLOCATIONS = ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "NCPUS", "PBS_NUM_PPN", "NSLOTS")
 
@@ -41,10 +36,9 @@ def _thread_pools(targets: frozenset[str]) -> Any:
     return ThreadpoolController()
 
 
-def single_threaded(plan: Plan) -> Any:
+def single_threaded(workloads: Workloads) -> Any:
     """A context in which BLAS uses one thread, so that sums round alike at any `jobs`."""
-    components = [method.component for method in plan.methods]
-    components += [method.component for method in plan.baseline.methods] if plan.baseline else []
+    components = [entry.component for entry in components_of(workloads)]
     targets = frozenset(getattr(load_target(c), "__module__", "") for c in components)
     return _thread_pools(targets).limit(limits=1)
 
@@ -52,16 +46,16 @@ def single_threaded(plan: Plan) -> Any:
 def drain(
     submit: Callable[[Work], Future[list[str]]],
     queue: deque[Work],
-    window: Callable[[], int],
+    window: int,
     on_done: OnDone,
 ) -> None:
-    """Keep `window()` tasks under way until the queue is empty or the window is shut.
+    """Keep `window` tasks under way until the queue is empty.
 
     If it raises, stopping those is left to the pool that has them.
     """
     running: dict[Future[list[str]], Work] = {}
     while True:
-        while queue and len(running) < window():
+        while queue and len(running) < window:
             work = queue.popleft()
             running[submit(work)] = work
         if not running:

@@ -7,7 +7,7 @@ from os import PathLike
 
 import pandas as pd
 
-# Quotes already in front are matched too, so that reading can undo exactly what writing did.
+# Quotes already in front are matched too, so that a reader can tell which one was added.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
@@ -15,11 +15,6 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 def _as_text(value: object) -> object:
     risky = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
     return f"'{value}" if risky else value
-
-
-def as_written(text: str) -> str:
-    """The text that `write_csv` was given for a cell that it wrote."""
-    return text[1:] if _as_text(text[1:]) == text else text
 
 
 def write_csv(frame: pd.DataFrame, path: str | PathLike[str]) -> None:

@@ -1,4 +1,4 @@
-"""Fits of one classifier on one split: through its sweep where it has one, else one by one."""
+"""Fits of one estimator on one fold: through its sweep where it has one, else one by one."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ import numpy as np
 from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
 from cortexlearn._utils.errors import InputError
 from cortexlearn.anatomy.feature import Feature
-from cortexlearn.plugin.components import Classifier, resolve
+from cortexlearn.plugin.components import Estimator, resolve
 from cortexlearn.plugin.options import named
-from cortexlearn.plugin.sweep import Subsets, Sweep
+from cortexlearn.plugin.sweep import Subsets, Sweep, count_classes
 from cortexlearn.study.methods import (
     EstimatorMethod,
     capacity,
@@ -23,6 +23,7 @@ from cortexlearn.study.methods import (
     component_errors,
     seeded,
 )
+from cortexlearn.targets import kind_of
 
 _WARNING_FILTERS = threading.Lock()  # they are global, so one thread at a time may set them
 
@@ -32,7 +33,7 @@ class FoldData:
     """Preprocessed training and held-out rows. Held-out labels are kept apart from it."""
 
     X: Floats
-    y: Ints
+    y: Array
     X_test: Floats
     features: Array  # of Feature objects
     seed: int
@@ -66,14 +67,9 @@ class Fits:
     weights: Floats | None = None
 
 
-def predictions_from(scores: Floats, n_classes: int) -> Array:
-    """The class that each score stands for."""
-    return (scores > 0 if n_classes == 2 else scores.argmax(axis=-1)).astype(np.int16)
-
-
 def fit_grid(
-    classifier: EstimatorMethod,
-    view: FoldData,
+    method: EstimatorMethod,
+    data: FoldData,
     subsets: Subsets,
     settings: Sequence[Mapping[str, Any]],
     fit_count: FitCount,
@@ -81,14 +77,14 @@ def fit_grid(
     explain: bool = False,
 ) -> Fits:
     """Fit every (subset, setting) that exists and is wanted."""
-    features: Any = view.features  # an array serves as the sequence, and costs no copy
-    request = Sweep(view.X, view.y, view.X_test, subsets, settings, view.seed, explain, features)
+    features: Any = data.features  # an array serves as the sequence, and costs no copy
+    request = Sweep(data.X, data.y, data.X_test, subsets, settings, data.seed, explain, features)
     n_classes = request.n_classes
-    most = [capacity(classifier.component, s, len(view.y), n_classes) for s in settings]
+    most = [capacity(method.component, s, len(data.y), n_classes) for s in settings]
     due = subsets.sizes[:, None] <= np.array(most)
     due = due if wanted is None else due & wanted
-    scores, weights = call_sweep(classifier, request, view.where)
-    predicted = predictions_from(scores, n_classes)
+    scores, weights = call_sweep(method, request, data.where)
+    predicted = kind_of(data.y).decide(scores, data.y)
     by_fit = scores.reshape(*due.shape, -1)
     valid, given_up = due & np.isfinite(by_fit).all(axis=-1), due & np.isinf(by_fit).any(axis=-1)
     fit_count.fits += int(due.sum())
@@ -98,9 +94,9 @@ def fit_grid(
         )
         scores[given_up] = np.nan
     for subset, setting in np.argwhere(due & ~valid & ~given_up):
-        part = view.take(subsets[subset])
+        part = data.take(subsets[subset])
         try:
-            answer = plain_fit(classifier.component, settings[setting], part)
+            answer = plain_fit(method.component, settings[setting], part)
             scores[subset, setting], predicted[subset, setting], weights = answer
             valid[subset, setting] = True
         except (InputError, MemoryError):
@@ -114,47 +110,45 @@ def fit_grid(
 
 
 def fit_one(
-    classifier: EstimatorMethod, view: FoldData, setting: Mapping[str, Any], fit_count: FitCount
+    method: EstimatorMethod, data: FoldData, setting: Mapping[str, Any], fit_count: FitCount
 ) -> Fits | None:
-    """One model on all of a view's columns, scoring its training rows and then the held-out."""
-    both = replace(view, X_test=np.vstack([view.X, view.X_test]))
-    subsets = Subsets.prefixes([view.X.shape[1]])
-    fits = fit_grid(classifier, both, subsets, [setting], fit_count, explain=True)
+    """One model on all of a fold's columns, scoring its training rows and then the held-out."""
+    both = replace(data, X_test=np.vstack([data.X, data.X_test]))
+    subsets = Subsets.prefixes([data.X.shape[1]])
+    fits = fit_grid(method, both, subsets, [setting], fit_count, explain=True)
     if not fits.valid.all():
         return None
     return Fits(fits.scores[0, 0], fits.predicted[0, 0], fits.valid, fits.weights)
 
 
-def call_sweep(
-    classifier: EstimatorMethod, request: Sweep, where: str
-) -> tuple[Floats, Floats | None]:
+def call_sweep(method: EstimatorMethod, request: Sweep, where: str) -> tuple[Floats, Floats | None]:
     """A sweep's scores and weights. Scores are NaN where it declines, or there is no sweep."""
     blank = request.blank()
-    if classifier.component.sweep is None:
+    if method.component.sweep is None:
         return blank, None
-    if not classifier.entry.built_in:  # the arrays are shared with other classifiers
+    if not method.entry.built_in:  # the arrays are shared with other estimators
         X, y, X_test = request.X.copy(), request.y.copy(), request.X_test.copy()
         request = replace(request, X=X, y=y, X_test=X_test)
-    with component_errors(classifier, where):
-        swept = resolve(classifier.component.sweep)(request)
+    with component_errors(method, where):
+        swept = resolve(method.component.sweep)(request)
         if swept is None:
             return blank, None
         scores, weights = np.asarray(swept.scores, dtype=np.float64), swept.weights
     if scores.shape != blank.shape:
         raise component_error(
-            classifier, where, f"its sweep gave shape {scores.shape}, not {blank.shape}."
+            method, where, f"its sweep gave shape {scores.shape}, not {blank.shape}."
         )
     return scores, weights
 
 
 def build_estimator(
-    component: Classifier,
+    component: Estimator,
     setting: Mapping[str, Any],
     features: Sequence[Feature],
     n_classes: int,
     seed: int,
 ) -> Any:
-    """An unfitted scikit-learn classifier."""
+    """An unfitted scikit-learn estimator."""
     target = resolve(component.target)
     names = [feature.name for feature in features]
     context = named(target, seed=seed, n_classes=n_classes, features=features, feature_names=names)
@@ -162,32 +156,22 @@ def build_estimator(
 
 
 def plain_fit(
-    component: Classifier, setting: Mapping[str, Any], view: FoldData
+    component: Estimator, setting: Mapping[str, Any], data: FoldData
 ) -> tuple[Floats, Array, Floats | None]:
     """Scores, predictions and linear weights of one fit. Raises if it does not converge."""
     from sklearn import config_context
     from sklearn.exceptions import ConvergenceWarning
 
-    n_classes = int(view.y.max()) + 1
+    n_classes = count_classes(data.y)
     with _WARNING_FILTERS, warnings.catch_warnings(), config_context(assume_finite=True):
         warnings.simplefilter("ignore")
         warnings.simplefilter("error", ConvergenceWarning)
-        estimator = build_estimator(component, setting, list(view.features), n_classes, view.seed)
-        estimator.fit(view.X.copy(), view.y.copy())
-        predicted = np.ravel(estimator.predict(view.X_test))
-        if hasattr(estimator, "decision_function"):
-            scores = np.asarray(estimator.decision_function(view.X_test), dtype=np.float64)
-        else:
-            scores = (
-                np.asarray(estimator.predict_proba(view.X_test), dtype=np.float64)
-                if hasattr(estimator, "predict_proba")
-                else np.eye(n_classes)[predicted]
-            )
-    if n_classes == 2 and scores.ndim == 2:
-        scores = scores[:, 1] - scores[:, 0]
+        estimator = build_estimator(component, setting, list(data.features), n_classes, data.seed)
+        estimator.fit(data.X.copy(), data.y.copy())
+        scores, predicted = kind_of(data.y).estimator_output(estimator, data.X_test, data.y)
     if not np.isfinite(scores).all():
         raise FloatingPointError("the scores are not finite")
-    return scores, predicted, _weights(estimator, view.X_test, scores, predicted)
+    return scores, predicted, _weights(estimator, data, scores, predicted)
 
 
 def linear_scores(weights: Floats, X: Floats) -> Floats:
@@ -196,13 +180,14 @@ def linear_scores(weights: Floats, X: Floats) -> Floats:
     return scores[:, 0] if len(weights) == 1 else scores
 
 
-def _weights(estimator: Any, X: Floats, scores: Floats, predicted: Array) -> Floats | None:
+def _weights(estimator: Any, data: FoldData, scores: Floats, predicted: Array) -> Floats | None:
     """The estimator's weights, if they are the whole of the model."""
+    X, y = data.X_test, data.y
     coefficients = np.atleast_2d(getattr(estimator, "coef_", np.empty(0)))
     if coefficients.shape != (scores[0].size, X.shape[1]):
         return None
     intercepts = np.broadcast_to(getattr(estimator, "intercept_", 0.0), len(coefficients))
     weights = np.column_stack([coefficients, intercepts]).astype(np.float64)
     same = np.allclose(linear_scores(weights, X), scores, atol=1e-6 * np.abs(scores).max())
-    plain_rule = (predictions_from(scores, max(2, len(weights))) == predicted).all()
+    plain_rule = (kind_of(y).decide(scores, y) == predicted).all()
     return weights if same and plain_rule else None

@@ -1,68 +1,34 @@
-"""Training rows, with all that is fitted on them and shared among pipelines."""
+"""A fold: training and held-out rows, with all that is fitted once and shared among pipelines."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from cortexlearn._utils.arrays import Array, Floats, Ints
-from cortexlearn.analyses.prediction.plan import FeatureSet, Plan
+from cortexlearn.dataset.sides import HemisphereScale
 from cortexlearn.model_selection.estimators import FoldData
-from cortexlearn.model_selection.preprocessing import Preprocessing, fit_steps, impute
-from cortexlearn.model_selection.splits import derive_seed, inner_splits
-from cortexlearn.plugin.components import resolve
-from cortexlearn.plugin.options import named
-from cortexlearn.study.methods import SelectorMethod, component_error, component_errors
-from cortexlearn.targets.classes.contrasts import Contrast
-
-
-@dataclass(frozen=True)
-class Problem:
-    """One contrast on one feature set. Row `i` has the label of row `labels_from[i]`."""
-
-    plan: Plan
-    contrast: Contrast
-    feature_set: FeatureSet
-    labels_from: Ints
-
-    def y(self, rows: Ints) -> Ints:
-        return self.contrast.y[self.labels_from[rows]]
-
-    def groups(self, rows: Ints) -> Array:
-        return self.plan.groups[self.contrast.rows[self.labels_from[rows]]]
-
-    def X(self, rows: Ints) -> Floats:
-        return self.feature_set.X[self.contrast.rows[rows]]
-
-    def covariates(self, rows: Ints) -> dict[str, Array]:
-        chosen = self.contrast.rows[rows]
-        return {name: values[chosen] for name, values in self.plan.covariates.items()}
-
-    def person(self, rows: Ints) -> Ints | None:
-        person = self.contrast.structure.person
-        return None if person is None else person[rows]
-
-
-class Ranking(NamedTuple):
-    """A selector's verdict on one set of training rows."""
-
-    scores: Floats
-    order: Ints  # every column, best first
-    pool: Ints  # the start of `order` that goes on
+from cortexlearn.model_selection.preprocessing import Preprocessing, fit_steps, impute, side_by_side
+from cortexlearn.model_selection.problem import Problem
+from cortexlearn.model_selection.rankings import Ranking
+from cortexlearn.model_selection.rankings import rank as rank
+from cortexlearn.model_selection.splits import Structure, derive_seed, inner_splits
+from cortexlearn.study.methods import SelectorMethod
 
 
 @dataclass
 class Fold:
-    """Rows to fit on and rows to predict. Each ranking and inner split is computed once.
+    """`train`, `test` and `borrowed` are rows of the dataset. The last are used only mirrored.
 
-    So is the preprocessing, but of large data only one inner split is kept at a time.
+    The preprocessing, each ranking and the inner folds are computed once. Of large data, only one
+    inner fold's preprocessed rows are kept at a time.
     """
 
     problem: Problem
     train: Ints
     test: Ints
+    borrowed: Ints
     seed: int
     where: str
     _kept: dict[str, tuple[FoldData, Preprocessing]] = field(default_factory=dict)  # among siblings
@@ -70,12 +36,43 @@ class Fold:
     _inner: list[Fold] = field(default_factory=list)
 
     @property
-    def view(self) -> FoldData:
+    def data(self) -> FoldData:
+        """The preprocessed rows: those of `train`, then any mirrored ones; and those of `test`."""
         return self._prepared()[0]
 
     @property
     def preprocessing(self) -> Preprocessing:
         return self._prepared()[1]
+
+    @property
+    def inner(self) -> list[Fold]:
+        """The inner folds of the training rows, each preprocessed anew."""
+        if not self._inner:
+            design, train = self.problem.design, self.train
+            strata = design.target.strata(design.target.y[train])
+            ties = Structure(design.structure.person)
+            kept: dict[str, tuple[FoldData, Preprocessing]] = {}
+            self._inner = [
+                Fold(
+                    self.problem,
+                    train[split.train],
+                    train[split.test],
+                    ties.apart_from(self.borrowed, train[split.test]),
+                    derive_seed(self.seed, split.fold),
+                    f"{self.where}, inner fold {split.fold}",
+                    kept,
+                )
+                for split in inner_splits(
+                    strata, ties.people(train), design.validation.inner, design.seed
+                )
+            ]
+        return self._inner
+
+    def ranking(self, selector: SelectorMethod) -> Ranking:
+        """The selector's ranking of the training rows' columns."""
+        if selector.name not in self._rankings:
+            self._rankings[selector.name] = rank(selector, self.data)
+        return self._rankings[selector.name]
 
     def _prepared(self) -> tuple[FoldData, Preprocessing]:
         if self.where not in self._kept:
@@ -85,73 +82,59 @@ class Fold:
         return self._kept[self.where]
 
     def _prepare(self) -> tuple[FoldData, Preprocessing]:
-        """Impute and preprocess, fitting on `train` alone."""
-        problem, train, feature_set = self.problem, self.train, self.problem.feature_set
-        X, y, X_test = problem.X(train), problem.y(train), problem.X(self.test)
+        """Impute and preprocess, fitting on the training rows alone."""
+        design, feature_set = self.problem.design, self.problem.feature_set
+        rows = np.concatenate([self.train, self.borrowed])
+        X, X_test = feature_set.X[rows], feature_set.X[self.test]
         impute(X, X_test)
-        fitted, X = fit_steps(
-            feature_set.methods.steps,
-            X,
-            y,
-            feature_set.features,
-            problem.covariates(train),
-            problem.groups(train),
-            self.seed,
-            self.where,
-        )
-        X_test = fitted.apply(X_test, problem.covariates(self.test), self.where)
-        features = np.fromiter(fitted.features, dtype=object, count=len(fitted.features))
-        return FoldData(X, y, X_test, features, self.seed, self.where), fitted
-
-    @property
-    def inner(self) -> list[Fold]:
-        """The inner splits of the training rows, each preprocessed anew."""
-        if not self._inner:
-            problem, train, plan = self.problem, self.train, self.problem.plan
-            y, person = problem.y(train), problem.person(train)
-            kept: dict[str, tuple[FoldData, Preprocessing]] = {}
-            self._inner = [
-                Fold(
-                    problem,
-                    train[split.train],
-                    train[split.test],
-                    derive_seed(self.seed, split.fold),
-                    f"{self.where}, inner fold {split.fold}",
-                    kept,
-                )
-                for split in inner_splits(y, person, plan.validation.inner, plan.seed)
-            ]
-        return self._inner
-
-    def ranking(self, selector: SelectorMethod) -> Ranking:
-        """The selector's ranking of the training rows' columns."""
-        if selector.name not in self._rankings:
-            self._rankings[selector.name] = rank(selector, self.view)
-        return self._rankings[selector.name]
-
-
-def rank(selector: SelectorMethod, view: FoldData) -> Ranking:
-    """Call a selector on a view's training rows, and check its answer."""
-    target = resolve(selector.component.target)
-    context = named(target, seed=view.seed, features=view.features, feature_names=None)
-    if "feature_names" in context:
-        context["feature_names"] = [feature.name for feature in view.features]
-    # A plugin gets copies, because the arrays are shared with other pipelines.
-    X, y = (view.X, view.y) if selector.entry.built_in else (view.X.copy(), view.y.copy())
-    with component_errors(selector, view.where), np.errstate(divide="ignore", invalid="ignore"):
-        answer = target(X, y, **(context | dict(selector.options)))
-        # scikit-learn's scorers give p-values too.
-        paired = isinstance(answer, tuple) and len(answer) == 2 and np.ndim(answer[0]) == 1
-        scores = np.array(answer[0] if paired else answer, dtype=np.float64)
-    if scores.shape != (view.X.shape[1],):
-        cause = f"it gave scores of shape {scores.shape} for {view.X.shape[1]} features."
-        raise component_error(selector, view.where, cause)
-    if (undefined := np.isnan(scores)).any():
-        if np.ptp(view.X[:, undefined], axis=0).any():  # 0/0 on a constant column is harmless
-            raise component_error(
-                selector, view.where, "it gave NaN for a feature that is not constant."
+        rows, X, y, groups = self._with_mirror_images(rows, X)
+        features, sides, test_sides = feature_set.features, None, None
+        if design.right_sided is not None and len(feature_set.pairs.left):
+            sides, test_sides = (
+                HemisphereScale.fit(X, feature_set.pairs),
+                design.right_sided[self.test],
             )
-        scores[undefined] = -np.inf
-    order = np.argsort(-scores, kind="stable")
-    allowed = max(1, int((scores > -np.inf).sum()))
-    return Ranking(scores, order, order[: min(allowed, selector.searching.pool or allowed)])
+            features, X = (
+                feature_set.pairs.sided,
+                sides.ipsilateral_first(X, design.right_sided[rows]),
+            )
+        covariates, blocks, parts = self._covariates(rows), [], []
+        for block, columns in feature_set.blocks.items():
+            steps, given = self.problem.methods.steps_of(block), np.ascontiguousarray(X[:, columns])
+            fitted, made = fit_steps(
+                steps, given, y, features[columns], covariates, groups, self.seed, self.where
+            )
+            blocks.append((columns, fitted))
+            parts.append(made)
+        preprocessing = Preprocessing(sides, blocks)
+        X_test = preprocessing.apply(X_test, self._covariates(self.test), test_sides, self.where)
+        described = np.fromiter(preprocessing.features, dtype=object)
+        return FoldData(
+            side_by_side(parts), y, X_test, described, self.seed, self.where
+        ), preprocessing
+
+    def _covariates(self, rows: Ints) -> dict[str, Array]:
+        return {name: values[rows] for name, values in self.problem.design.covariates.items()}
+
+    def _with_mirror_images(self, rows: Ints, X: Floats) -> tuple[Ints, Floats, Array, Array]:
+        """The rows to train on, with their values, targets and groups."""
+        design, pairs, own = self.problem.design, self.problem.feature_set.pairs, len(self.train)
+        y, mirrored_y = design.target.y[rows], design.target.mirrored_y
+        if mirrored_y is None or not len(pairs.left):
+            return rows[:own], X[:own], y[:own], design.groups[self.train]
+        # With every group weighted alike, left and right disease cancel in the normal asymmetry.
+        _, group, sizes = np.unique(design.groups[rows], return_inverse=True, return_counts=True)
+        scale = HemisphereScale.fit(X, pairs, 1 / sizes[group])
+        used = mirrored_y[rows] >= 0
+        images = mirrored_y[rows[used]]
+        label_of = dict(zip(y[:own].tolist(), design.groups[self.train].tolist(), strict=True))
+        same = images == y[used]
+        groups = np.where(
+            same, design.groups[rows[used]], [label_of[code] for code in images.tolist()]
+        )
+        return (
+            np.concatenate([self.train, rows[used]]),
+            np.vstack([X[:own], scale.mirrored(X[used])]),
+            np.concatenate([y[:own], images]),
+            np.concatenate([design.groups[self.train], groups]),
+        )

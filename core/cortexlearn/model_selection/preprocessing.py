@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from cortexlearn._utils.arrays import Array, Floats, Ints
+from cortexlearn._utils.arrays import Array, Bools, Floats
 from cortexlearn.anatomy.feature import Feature
+from cortexlearn.dataset.sides import HemisphereScale
 from cortexlearn.plugin.options import named
 from cortexlearn.study.methods import (
     Step,
@@ -21,7 +22,7 @@ from cortexlearn.study.methods import (
 
 
 @dataclass(frozen=True)
-class Preprocessing:
+class FittedSteps:
     """Fitted steps, and the features that come out of them."""
 
     steps: Sequence[tuple[Step, Any]]
@@ -34,6 +35,33 @@ class Preprocessing:
         for step, fitted in self.steps:
             X = _transform(step, fitted, X, covariates, where)
         return X
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """All that lies between a feature set's imputed values and its selectors."""
+
+    sides: HemisphereScale | None
+    blocks: Sequence[tuple[slice, FittedSteps]]  # each block's columns, and its steps
+
+    @property
+    def features(self) -> list[Feature]:
+        return [feature for _, steps in self.blocks for feature in steps.features]
+
+    def apply(
+        self, X: Floats, covariates: Mapping[str, Array], right_sided: Bools | None, where: str
+    ) -> Floats:
+        """Transform rows that have no missing value."""
+        if self.sides is not None and right_sided is not None:
+            X = self.sides.ipsilateral_first(X, right_sided)
+        return side_by_side(
+            [s.apply(X[:, columns], covariates, where) for columns, s in self.blocks]
+        )
+
+
+def side_by_side(parts: Sequence[Floats]) -> Floats:
+    """The blocks' columns as one array, with no copy if there is one block."""
+    return np.ascontiguousarray(parts[0] if len(parts) == 1 else np.hstack(parts))
 
 
 def medians(X: Floats) -> Floats:
@@ -58,13 +86,13 @@ def impute(training: Floats, *others: Floats) -> None:
 def fit_steps(
     steps: Sequence[Step],
     X: Floats,
-    y: Ints,
+    y: Array,
     features: Sequence[Feature],
     covariates: Mapping[str, Array],
     groups: Array,
     seed: int,
     where: str,
-) -> tuple[Preprocessing, Floats]:
+) -> tuple[FittedSteps, Floats]:
     """Fit each step on the output of the one before. Also gives the transformed training rows."""
     done = []
     for step in steps:
@@ -76,7 +104,7 @@ def fit_steps(
         X = _transform(step, fitted, X, covariates, where)
         features = _features_out(step, fitted, features, X.shape[1], where)
         done.append((step, fitted))
-    return Preprocessing(done, features), X
+    return FittedSteps(done, features), X
 
 
 def _declared(fitted: Any, covariates: Mapping[str, Array]) -> dict[str, Array]:

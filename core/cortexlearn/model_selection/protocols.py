@@ -1,10 +1,12 @@
-"""The nested and the leaky protocol. Their outcomes are plain data, ready to be stored."""
+"""The nested protocol, and the leaky one that the audit sets beside it."""
 
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, replace
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import Flag, auto
+from typing import Any
 
 import numpy as np
 
@@ -17,147 +19,159 @@ from cortexlearn.model_selection.candidates import (
     without_optimism,
 )
 from cortexlearn.model_selection.estimators import FitCount, Fits, FoldData, fit_grid, fit_one
-from cortexlearn.model_selection.folds import Fold, Ranking
-from cortexlearn.model_selection.scorers import StudyScore
+from cortexlearn.model_selection.folds import Fold
+from cortexlearn.model_selection.outcomes import Curve, FinalFit, InnerScores, Outcome, Selection
+from cortexlearn.model_selection.rankings import Ranking
+from cortexlearn.model_selection.scorers import TIE_DIGITS, Scorer
 from cortexlearn.model_selection.splits import Split
 from cortexlearn.plugin.sweep import Subsets
 from cortexlearn.study.methods import EstimatorMethod, SelectorMethod, component_error
-from cortexlearn.targets.classes.calibration import Calibration, per_class, standardise
-
-Outcome: TypeAlias = dict[str, Any]
-"""One pipeline in one outer fold, as lists, numbers and text."""
+from cortexlearn.targets.base import Target
 
 RANKS_KEPT = 2000
 
 
-def nested_brief(
-    training: Fold, selector: SelectorMethod, classifier: EstimatorMethod, compared: bool
+class Detail(Flag):
+    """What an outcome holds beyond its predictions. Permutations need little, and are many."""
+
+    NONE = 0
+    HONEST_SCORE = auto()  # an inner score that can be compared with other pipelines'
+    INNER_SCORES = auto()  # for a stack
+    CALIBRATION = auto()
+    FEATURES = auto()  # the curve and the selection
+    FINAL_FIT = auto()
+
+
+def nested(
+    fold: Fold, selector: SelectorMethod, method: EstimatorMethod, detail: Detail
 ) -> Outcome:
-    """Just what a score needs. `compared` says that `auto` will read the inner score."""
-    fit_count = FitCount()
-    choice = choose_nested(training, selector, classifier, fit_count)
-    if compared:
-        choice = without_optimism(choice, training, selector, classifier, fit_count)
-    return _outcome(choice, choice.fit, training.view.y, classifier, fit_count)
-
-
-def nested(training: Fold, selector: SelectorMethod, classifier: EstimatorMethod) -> Outcome:
-    """One outer fold in full. With no held-out rows, this is the final model."""
-    fit_count = FitCount()
-    choice = choose_nested(training, selector, classifier, fit_count)
-    choice = without_optimism(choice, training, selector, classifier, fit_count)
-    view, ranking = training.view, training.ranking(selector)
-    calibration = Calibration.fit(
-        np.concatenate(choice.validation_scores), np.concatenate(inner_scorer(training).labels)
+    """Choose features and options on the inner folds, refit, and predict the held-out rows."""
+    target, fit_count = fold.problem.target, FitCount()
+    choice = choose_nested(fold, selector, method, fit_count)
+    if detail:
+        choice = without_optimism(choice, fold, selector, method, fit_count)
+    data, parts = fold.data, dict[str, Any]()
+    scores, truth = (
+        np.concatenate(choice.validation_scores),
+        np.concatenate(inner_scorer(fold).labels),
     )
-    details: Outcome
-    if len(training.test):
+    if Detail.INNER_SCORES in detail:
+        rows = [inner.test for inner in fold.inner]
+        counts = list(map(len, rows))
+        parts["inner"] = InnerScores(
+            rows=np.concatenate(rows), truth=truth, scores=scores, counts=counts
+        )
+    if Detail.CALIBRATION in detail:
+        parts["calibration"] = target.calibrate(scores, truth)
+    if Detail.FEATURES in detail:
+        ranking = fold.ranking(selector)
         if len(choice.sizes) == 1 and not choice.path:  # the one point is the model itself
-            predicted = choice.fit.predicted[len(view.y) :]
-            curve = {"sizes": choice.sizes.tolist(), "predicted": [predicted.tolist()]}
+            parts["curve"] = Curve(
+                sizes=choice.sizes, predicted=choice.fit.predicted[None, len(data.y) :]
+            )
         else:
-            curve = _curve(choice, view.take(ranking.pool), classifier, fit_count)
-        details = {
-            "probability": calibration.probabilities(choice.fit.scores[len(view.y) :]).tolist(),
-            "curve": curve,
-            "selection": _selection(choice, view, ranking, selector.component.ranks),
-        }
-    else:
-        weights = choice.fit.weights
-        details = {
-            "calibration": asdict(calibration),
-            "features": [feature.name for feature in view.features[choice.columns]],
-            "setting": classifier.grid.index(choice.setting),
-            "weights": None if weights is None else weights.tolist(),
-            "training_scores": choice.fit.scores.tolist(),
-        }
-    return _outcome(choice, choice.fit, view.y, classifier, fit_count) | details
+            parts["curve"] = _curve(choice, data.take(ranking.pool), method, fit_count)
+        parts["selection"] = _selection(choice, data, ranking, selector.component.ranks)
+    if Detail.FINAL_FIT in detail:
+        parts["final"] = FinalFit(
+            features=[feature.name for feature in data.features[choice.columns]],
+            setting=method.grid.index(choice.setting),
+            weights=choice.fit.weights,
+            training_scores=choice.fit.scores[: len(data.y)],
+        )
+    outcome = _outcome(target, fold.test, choice, choice.fit, data.y, method, fit_count)
+    return outcome.model_copy(update={**parts, "n_train": len(fold.train)})
 
 
 def leaky(
-    everyone: Fold, splits: list[Split], selector: SelectorMethod, classifier: EstimatorMethod
+    everyone: Fold, splits: Sequence[Split], selector: SelectorMethod, method: EstimatorMethod
 ) -> list[Outcome]:
     """Rank on all subjects, then keep the candidate that does best on the outer folds."""
-    pooled = everyone.view.take(everyone.ranking(selector).pool)
+    target, pooled = everyone.problem.target, everyone.data.take(everyone.ranking(selector).pool)
 
     def split_up(whole: FoldData, split: Split) -> FoldData:
         train = split.train
         return replace(whole, X=whole.X[train], y=whole.y[train], X_test=whole.X[split.test])
 
-    metric = everyone.problem.plan.validation.metric
-    scorer = StudyScore(metric, [pooled.y[split.test] for split in splits], splits)
-    fit_count = FitCount()
-    choice = choose(
-        everyone,
-        selector,
-        classifier,
-        lambda: (split_up(pooled, s) for s in splits),
-        scorer,
-        fit_count,
+    scorer, fit_count = (
+        Scorer(target, [pooled.y[split.test] for split in splits], splits),
+        FitCount(),
     )
-    chosen = everyone.view.take(choice.columns)
-    outcomes = []
+    choice = choose(
+        everyone, selector, method, lambda: (split_up(pooled, s) for s in splits), scorer, fit_count
+    )
+    chosen, outcomes = everyone.data.take(choice.columns), []
     for split in splits:
-        view = split_up(chosen, split)
-        curve = _curve(choice, split_up(pooled, split), classifier, fit_count)
-        fit = fit_one(classifier, view, choice.setting, fit_count)
+        data = split_up(chosen, split)
+        curve = _curve(choice, split_up(pooled, split), method, fit_count)
+        fit = fit_one(method, data, choice.setting, fit_count)
         if fit is None:
-            raise component_error(classifier, view.where, fit_count.cause)
-        outcomes.append(_outcome(choice, fit, view.y, classifier, fit_count) | {"curve": curve})
+            raise component_error(method, data.where, fit_count.cause)
+        outcome = _outcome(
+            target, everyone.train[split.test], choice, fit, data.y, method, fit_count
+        )
+        outcomes.append(
+            outcome.model_copy(update={"curve": curve, "repeat": split.repeat, "fold": split.fold})
+        )
         fit_count = FitCount()
     return outcomes
 
 
 def _outcome(
-    choice: Choice, fit: Fits, y: Ints, classifier: EstimatorMethod, fit_count: FitCount
+    target: Target,
+    rows: Ints,
+    choice: Choice,
+    fit: Fits,
+    y: Array,
+    method: EstimatorMethod,
+    fit_count: FitCount,
 ) -> Outcome:
-    own, held_out = np.split(per_class(fit.scores), [len(y)])
-    return {
-        "inner_score": round(choice.score, 12),
-        "n_train": len(y),
-        "n_features": len(choice.columns),
-        "params": json.dumps(classifier.tuned(choice.setting), default=str),
-        "predicted": fit.predicted[len(y) :].tolist(),
-        "score": held_out[:, -1].tolist(),
-        "standard_score": standardise(own, y, held_out).tolist(),
-        "fits": fit_count.fits,
-        "failed_fits": fit_count.failed,
-        "failure": fit_count.cause,
-    }
+    own, held_out = np.split(fit.scores, [len(y)])
+    return Outcome(
+        rows=rows,
+        truth=target.y[rows],
+        predicted=fit.predicted[len(y) :],
+        scores=held_out,
+        standard_scores=target.standardise(own, y, held_out),
+        inner_score=round(choice.score, TIE_DIGITS),
+        n_train=len(y),
+        n_features=len(choice.columns),
+        params=json.dumps(method.tuned(choice.setting), default=str),
+        fits=fit_count.fits,
+        failed_fits=fit_count.failed,
+        failure=fit_count.cause,
+    )
 
 
-def _curve(
-    choice: Choice, pooled: FoldData, classifier: EstimatorMethod, fit_count: FitCount
-) -> Outcome:
+def _curve(choice: Choice, pooled: FoldData, method: EstimatorMethod, fit_count: FitCount) -> Curve:
     """Held-out predictions at each feature count."""
     sizes: list[int] = []
     predicted: list[Array] = []
     for size, found in choice.path.items():
-        view, subsets = pooled.take(np.array(found.columns)), Subsets.prefixes([size])
-        fits = fit_grid(classifier, view, subsets, [choice.setting], fit_count)
+        data, subsets = pooled.take(np.array(found.columns)), Subsets.prefixes([size])
+        fits = fit_grid(method, data, subsets, [choice.setting], fit_count)
         if fits.valid.all():
             sizes.append(size)
             predicted.append(fits.predicted[0, 0])
     if choice.path:
-        return {"sizes": sizes, "predicted": np.array(predicted).tolist()}
+        return Curve(sizes=np.array(sizes, np.int64), predicted=np.array(predicted))
     table = choice.tried.table
     used, best = np.unique(table.argmax(axis=1), return_inverse=True)
     wanted = (best[:, None] == np.arange(len(used))) & np.isfinite(table[:, used])
-    settings = [classifier.grid[index] for index in used]
-    fits = fit_grid(classifier, pooled, Subsets.prefixes(choice.sizes), settings, fit_count, wanted)
-    return {
-        "sizes": choice.sizes[fits.valid.any(axis=1)].tolist(),
-        "predicted": fits.predicted[fits.valid].tolist(),
-    }
+    settings = [method.grid[index] for index in used]
+    fits = fit_grid(method, pooled, Subsets.prefixes(choice.sizes), settings, fit_count, wanted)
+    return Curve(sizes=choice.sizes[fits.valid.any(axis=1)], predicted=fits.predicted[fits.valid])
 
 
-def _selection(choice: Choice, view: FoldData, ranking: Ranking, ranks: bool) -> Outcome:
+def _selection(choice: Choice, data: FoldData, ranking: Ranking, ranks: bool) -> Selection:
     """Each feature's place, and its part in the model."""
-    width = view.X.shape[1]
+    width = data.X.shape[1]
     selected = np.zeros(width, dtype=bool)
     selected[choice.columns] = True
     weight, importance = np.full((2, width), np.nan)
-    pattern = _correlations(view.X, per_class(choice.fit.scores)[: len(view.y), -1])
+    pattern = _correlations(
+        data.X, choice.fit.scores.reshape(len(choice.fit.scores), -1)[: len(data.y), -1]
+    )
     size = np.abs(pattern[choice.columns])
     if (weights := choice.fit.weights) is not None:
         weight[choice.columns] = weights[-1, :-1]
@@ -174,14 +188,14 @@ def _selection(choice: Choice, view: FoldData, ranking: Ranking, ranks: bool) ->
         importance[choice.columns] = 100 * size / size.sum()
     places = np.flatnonzero(selected[order] | (np.arange(width) < RANKS_KEPT))
     kept = order[places]
-    return {
-        "feature": [feature.name for feature in view.features[kept]],
-        "selected": selected[kept].tolist(),
-        "rank": (places + 1).tolist(),
-        "importance": importance[kept].tolist(),
-        "weight": weight[kept].tolist(),
-        "pattern": pattern[kept].tolist(),
-    }
+    return Selection(
+        feature=[feature.name for feature in data.features[kept]],
+        selected=selected[kept],
+        rank=places + 1,
+        importance=importance[kept],
+        weight=weight[kept],
+        pattern=pattern[kept],
+    )
 
 
 def _correlations(X: Floats, score: Floats) -> Floats:

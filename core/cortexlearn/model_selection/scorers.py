@@ -3,66 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cortexlearn._utils.arrays import Array, Floats, Ints
+from cortexlearn._utils.arrays import Array, Floats
 from cortexlearn.model_selection.estimators import FitCount, Fits, FoldData, fit_grid
 from cortexlearn.model_selection.splits import Split
 from cortexlearn.plugin.sweep import Subsets
 from cortexlearn.study.methods import EstimatorMethod
-from cortexlearn.targets.classes import metrics
+from cortexlearn.targets.base import Predictions, Target
 
 TIE_DIGITS = 12  # equal scores must tie, whatever order their terms were added in
 
 
-class Scorer(Protocol):
-    """Holds the validation labels, and turns the answers of each split into one score."""
+class Scorer(NamedTuple):
+    """Holds the validation labels, and turns the answers of each split into one score.
 
-    @property
-    def labels(self) -> Sequence[Ints]: ...
+    That is the mean over inner folds. Given the `outer` splits, it is the score that the summary
+    would give, which is what the leaky protocol maximises.
+    """
 
-    def __call__(self, predicted: Sequence[Array], scores: Sequence[Floats]) -> Floats: ...
-
-
-@dataclass(frozen=True)
-class MeanOverFolds:
-    """The inner score."""
-
-    metric: metrics.Metric
-    labels: Sequence[Ints]
-    n_classes: int
+    target: Target
+    labels: Sequence[Array]
+    outer: Sequence[Split] = ()
 
     def __call__(self, predicted: Sequence[Array], scores: Sequence[Floats]) -> Floats:
-        folds = list(zip(self.labels, predicted, scores, strict=True))
-        if self.metric == "auc":  # a fold that lacks a class has none
-            pooled = (np.concatenate(self.labels), *_joined(predicted, scores))
-            folds = [fold for fold in folds if len(set(fold[0])) == self.n_classes] or [pooled]
-        each = [metrics.score(self.metric, *fold, self.n_classes) for fold in folds]
-        return np.asarray(sum(each) / len(each))
-
-
-@dataclass(frozen=True)
-class StudyScore:
-    """The score that the summary would give, which the leaky protocol maximises."""
-
-    metric: metrics.Metric
-    labels: Sequence[Ints]
-    splits: Sequence[Split]
-
-    def __call__(self, predicted: Sequence[Array], scores: Sequence[Floats]) -> Floats:
-        counts = [len(y) for y in self.labels]
-        repeat = np.repeat([split.repeat for split in self.splits], counts)
-        fold = np.repeat([split.fold for split in self.splits], counts)
-        y = np.concatenate(self.labels)
-        return metrics.study_score(self.metric, y, *_joined(predicted, scores), repeat, fold)
-
-
-def _joined(predicted: Sequence[Array], scores: Sequence[Floats]) -> tuple[Array, Floats]:
-    rows = predicted[0].ndim - 1
-    return np.concatenate(predicted, axis=rows), np.concatenate(scores, axis=rows)
+        if not self.outer:
+            return self.target.inner_score(self.labels, predicted, scores)
+        counts, rows = [len(y) for y in self.labels], predicted[0].ndim - 1
+        held_out = Predictions(
+            np.concatenate(self.labels),
+            np.concatenate(predicted, axis=rows),
+            np.concatenate(scores, axis=rows),
+            np.repeat([split.repeat for split in self.outer], counts),
+            np.repeat([split.fold for split in self.outer], counts),
+        )
+        return self.target.study_score(held_out)
 
 
 class Scored(NamedTuple):
@@ -79,30 +56,30 @@ class Scored(NamedTuple):
 
 
 def score_candidates(
-    classifier: EstimatorMethod,
-    views: Iterable[FoldData],
+    method: EstimatorMethod,
+    folds: Iterable[FoldData],
     scorer: Scorer,
     subsets: Subsets,
     settings: Sequence[Mapping[str, Any]],
     fit_count: FitCount,
 ) -> Scored:
-    """Fit every candidate on every view, and score it."""
-    fits = [_fit_clipped(classifier, view, subsets, settings, fit_count) for view in views]
+    """Fit every candidate on every fold, and score it."""
+    fits = [_fit_clipped(method, data, subsets, settings, fit_count) for data in folds]
     table = scorer([fit.predicted for fit in fits], [fit.scores for fit in fits])
     valid = np.logical_and.reduce([fit.valid for fit in fits])
     return Scored(np.where(valid, table.round(TIE_DIGITS), -np.inf), fits)
 
 
 def _fit_clipped(
-    classifier: EstimatorMethod,
-    view: FoldData,
+    method: EstimatorMethod,
+    data: FoldData,
     subsets: Subsets,
     settings: Sequence[Mapping[str, Any]],
     fit_count: FitCount,
 ) -> Fits:
     """A threshold may leave a split fewer columns than a prefix asks for; it then uses all."""
-    if subsets.shared[-1] <= view.X.shape[1]:
-        return fit_grid(classifier, view, subsets, settings, fit_count)
-    sizes, back = np.unique(np.minimum(subsets.shared, view.X.shape[1]), return_inverse=True)
-    fits = fit_grid(classifier, view, Subsets.prefixes(sizes), settings, fit_count)
+    if subsets.shared[-1] <= data.X.shape[1]:
+        return fit_grid(method, data, subsets, settings, fit_count)
+    sizes, back = np.unique(np.minimum(subsets.shared, data.X.shape[1]), return_inverse=True)
+    fits = fit_grid(method, data, Subsets.prefixes(sizes), settings, fit_count)
     return Fits(fits.scores[back], fits.predicted[back], fits.valid[back])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cortexlearn._utils.arrays import Ints
+from cortexlearn._utils.arrays import Array, Ints
 from cortexlearn.study.settings import Folds, LeaveOut, Validation
 
 
@@ -31,11 +31,28 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Structure:
-    """What ties the rows of a contrast together, as codes from 0; None where there is none."""
+    """What ties scans together, as codes from 0; None where there is no such column."""
 
     person: Ints | None = None
     site: Ints | None = None
     left_out: Ints | None = None
+
+    def take(self, rows: Ints) -> Structure:
+        """The structure of some rows, coded from 0 again."""
+        ties = {key: codes for key, codes in vars(self).items() if codes is not None}
+        return Structure(
+            **{key: np.unique(c[rows], return_inverse=True)[1] for key, c in ties.items()}
+        )
+
+    def people(self, rows: Ints) -> Ints | None:
+        """The person of each of these rows."""
+        return None if self.person is None else self.person[rows]
+
+    def apart_from(self, rows: Ints, held_out: Ints) -> Ints:
+        """Those of `rows` that share no person, and no left-out value, with the `held_out`."""
+        for codes in (self.person, self.left_out):
+            rows = rows if codes is None else rows[~np.isin(codes[rows], codes[held_out])]
+        return rows
 
 
 def derive_seed(*task: object) -> int:
@@ -92,7 +109,7 @@ def inner_splits(y: Ints, person: Ints | None, folds: int, seed: int) -> list[Sp
     return [s for s in splits if np.bincount(y[s.train], minlength=len(counts)).all()]
 
 
-def permutation(y: Ints, person: Ints | None, site: Ints | None, seed: int) -> Ints:
+def permutation(y: Array, person: Ints | None, site: Ints | None, seed: int) -> Ints:
     """For each row, the row whose label it takes.
 
     People with one label swap it whole, within their site. The rows of a person with several

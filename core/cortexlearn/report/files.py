@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from pathlib import Path
 
-from cortexlearn.persistence.layout import FIGURES, PAGE, TABLES
+from cortexlearn.record.layout import FIGURES, PAGE, TABLES
 
 DRAWN = ".drawn"  # lists what the last drawing wrote, so that a user's own files are never removed
 

@@ -16,8 +16,8 @@ import jinja2
 import pandas as pd
 
 from cortexlearn.io.spreadsheet import write_csv
-from cortexlearn.persistence.layout import FIGURES, PAGE, TABLES
 from cortexlearn.plotting.canvas import COLUMN, DPI, render, styled
+from cortexlearn.record.layout import FIGURES, PAGE, TABLES
 from cortexlearn.report.blocks import Block, Chapter, Note, Picture, Table
 from cortexlearn.report.files import publish
 from cortexlearn.report.reading import Contrast, Study

@@ -9,11 +9,10 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from cortexlearn.anatomy.columns import known_features
 from cortexlearn.anatomy.feature import Feature
 from cortexlearn.anatomy.labels import feature_name
-from cortexlearn.persistence.record import AUTO, KEYS, NESTED, PIPELINE
 from cortexlearn.plotting.atlas.geometry import Geometry, surface
+from cortexlearn.record.cells import AUTO, KEYS, NESTED, PIPELINE
 from cortexlearn.results import Results
 
 Row: TypeAlias = Mapping[str, Any]
@@ -59,7 +58,7 @@ class Study:
 
     @cached_property
     def _features(self) -> Mapping[str, Feature]:
-        return known_features(self.results.record)
+        return self.results.record.known_features
 
     @cached_property
     def _several_atlases(self) -> bool:

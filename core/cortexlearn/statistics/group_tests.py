@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from cortexlearn._utils.arrays import Floats, Ints
-from cortexlearn.targets.classes.metrics import midranks
+from cortexlearn.statistics.ranks import midranks
 
 _SKEWED = 2.0
 _LEAST_EXPECTED = 5
@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
     p_value: float = np.nan
 
 
-def t_p_value(t: Floats, df: Floats | float) -> Floats:
+def t_p_value(t: Floats | float, df: Floats | float) -> Floats:
     """The two-sided p of Student's t."""
     return np.asarray(2 * special.stdtr(df, -np.abs(t)))
 

@@ -1,17 +1,34 @@
-"""p-values, and their corrections for multiplicity. NaN stands for a test that was not made."""
+"""Intervals, p-values and corrections for multiplicity. NaN stands for a test that was not made."""
 
 from __future__ import annotations
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from cortexlearn._utils.arrays import Floats
-from cortexlearn.targets.classes.intervals import UPPER_QUANTILE
+
+UPPER_QUANTILE = 0.975
+Z = float(special.ndtri(UPPER_QUANTILE))
 
 _TIE = 1e-9  # scores that differ by rounding alone are equally good
 
 
-def t_margin(error: Floats, df: Floats | float) -> Floats:
+class Estimate(NamedTuple):
+    """A value and its interval; all NaN where the data do not define it."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+
+    def columns(self, name: str) -> dict[str, float]:
+        """`name`, `name_low` and `name_high`."""
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
+
+def t_margin(error: Floats | float, df: Floats | float) -> Floats:
     """Half the width of the 95% interval of an estimate with this standard error."""
     return np.asarray(error * special.stdtrit(df, UPPER_QUANTILE))
 

@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from cortexlearn._utils.errors import InputError
-from cortexlearn._utils.phrases import suggest
+from cortexlearn._utils.errors import InputError, located
+from cortexlearn._utils.phrases import nearest, suggest
 from cortexlearn.plugin.catalogue import Catalogue, Entry, find
-from cortexlearn.plugin.components import Classifier, Preprocessor, Selector
+from cortexlearn.plugin.components import Estimator, Preprocessor, Selector
 from cortexlearn.plugin.options import check_options, options_of
+from cortexlearn.study.defaults import MethodSections, block_steps
 from cortexlearn.study.methods import (
     EstimatorMethod,
     Method,
@@ -29,29 +30,40 @@ MAX_GRID = 10_000
 M = TypeVar("M")
 
 
-def configure(sections: Callable[[str], Sections], catalogue: Catalogue) -> Methods:
-    """Look up and check the methods that `sections` gives for each heading."""
+def configure(
+    sections: MethodSections, heading: str, target_kind: str, catalogue: Catalogue
+) -> Methods:
+    """Look up and check the methods for one kind of target. `heading` is its estimators'."""
 
     def each(
-        heading: str, kind: str, build: Callable[[str, Entry[Any], dict[str, Any]], M]
+        named: Sections,
+        under: str,
+        kind: str,
+        build: Callable[[str, Entry[Any], dict[str, Any]], M],
     ) -> tuple[M, ...]:
         built = []
-        for name, section in sections(heading).items():
+        for name, section in named.items():
             options = dict(section)
-            try:
-                if name == "auto":
-                    raise InputError("the name 'auto' is reserved", "Rename the section.")
+            with located(f"[{under}.{name}]"):
+                if name in ("auto", "stack"):
+                    raise InputError(f"the name '{name}' is reserved", "Rename the section.")
                 entry = find(catalogue, kind, str(options.pop("use", name)))
+                if target_kind not in entry.component.targets:
+                    raise InputError(
+                        f"the {kind} '{entry.name}' does not serve {target_kind!r} targets",
+                        "Use another, or predict that target in a study of its own.",
+                    )
                 built.append(build(name, entry, options))
-            except InputError as error:
-                place = f"[{heading}.{name}]"
-                raise InputError(error.cause, error.mend, error.file, place) from None
         return tuple(built)
 
+    def steps(named: Sections) -> tuple[Step, ...]:
+        return each(named, "preprocess", "preprocessor", _step)
+
     return Methods(
-        each("preprocess", "preprocessor", _step),
-        each("selectors", "selector", _selecting),
-        each("classifiers", "classifier", classifying),
+        steps(sections.preprocess),
+        each(sections.selectors, "selectors", "selector", _selector_method),
+        each(sections.estimators, heading, heading.removesuffix("s"), estimator_method),
+        {block: steps(named) for block, named in block_steps().items()},
     )
 
 
@@ -59,7 +71,7 @@ def _step(name: str, entry: Entry[Preprocessor], given: dict[str, Any]) -> Step:
     return Method(name, entry, check_options(entry.component, given))
 
 
-def _selecting(name: str, entry: Entry[Selector], given: dict[str, Any]) -> SelectorMethod:
+def _selector_method(name: str, entry: Entry[Selector], given: dict[str, Any]) -> SelectorMethod:
     own = options_of(entry.component)
     engine_keys = [key for key in SearchSettings.model_fields if key not in own]
     try:
@@ -67,7 +79,8 @@ def _selecting(name: str, entry: Entry[Selector], given: dict[str, Any]) -> Sele
     except ValidationError as error:
         raise explain(error) from None
     for key in given.keys() - own.keys():
-        if (hint := suggest(key, engine_keys)).startswith("Did you"):
+        if nearest(key, engine_keys):
+            hint = suggest(key, engine_keys)
             raise InputError(f"the selector '{entry.name}' has no option '{key}'", hint)
     if searching.pool and not entry.component.ranks:
         raise InputError(
@@ -77,8 +90,8 @@ def _selecting(name: str, entry: Entry[Selector], given: dict[str, Any]) -> Sele
     return SelectorMethod(name, entry, check_options(entry.component, given), searching)
 
 
-def classifying(name: str, entry: Entry[Classifier], given: dict[str, Any]) -> EstimatorMethod:
-    """A classifier with its grid laid out in the order of scikit-learn's `ParameterGrid`."""
+def estimator_method(name: str, entry: Entry[Estimator], given: dict[str, Any]) -> EstimatorMethod:
+    """An estimator with its grid laid out in the order of scikit-learn's `ParameterGrid`."""
     component = entry.component
     axes = {key: list(values) for key, values in component.grid.items()}
     axes |= {key: value if isinstance(value, list) else [value] for key, value in given.items()}
@@ -99,7 +112,7 @@ def classifying(name: str, entry: Entry[Classifier], given: dict[str, Any]) -> E
             grid.setdefault(repr([setting[key] for key in effective(component, setting)]), setting)
     if not grid:
         raise InputError(
-            f"the classifier '{entry.name}' has no model with these options together",
+            f"the {entry.kind} '{entry.name}' has no model with these options together",
             f"See `cortex plugins show {entry.name}`.",
         )
     defaults = {key: option.default for key, option in options_of(component).items()}
@@ -108,3 +121,6 @@ def classifying(name: str, entry: Entry[Classifier], given: dict[str, Any]) -> E
     if not capacity(component, usual, 10**9, 2):
         usual = dict(next(iter(grid.values())))
     return EstimatorMethod(name, entry, usual, tuple(grid.values()))
+
+
+classifying = estimator_method

@@ -1,4 +1,4 @@
-"""The methods of a study: components with their options, and how they are built and blamed."""
+"""The methods of a study: components with their options, and the errors that name them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from cortexlearn._utils.errors import ComponentError, InputError
 from cortexlearn.plugin.catalogue import Entry
-from cortexlearn.plugin.components import Classifier, Component, Preprocessor, Selector, resolve
+from cortexlearn.plugin.components import Component, Estimator, Preprocessor, Selector, resolve
 from cortexlearn.plugin.options import named
 from cortexlearn.study.settings import SearchSettings
 
@@ -51,8 +51,8 @@ class SelectorMethod(Method[Selector]):
 
 
 @dataclass(frozen=True)
-class EstimatorMethod(Method[Classifier]):
-    """A classifier and its grid. `options` is the one setting that a subset search uses."""
+class EstimatorMethod(Method[Estimator]):
+    """An estimator and its grid. `options` is the one setting that a subset search uses."""
 
     grid: tuple[Mapping[str, Any], ...]
 
@@ -75,18 +75,22 @@ class EstimatorMethod(Method[Classifier]):
 
 @dataclass(frozen=True)
 class Methods:
-    """Every step in order, then each selector with each classifier."""
+    """Every step in order, then each selector with each estimator."""
 
     steps: tuple[Step, ...]
     selectors: tuple[SelectorMethod, ...]
-    classifiers: tuple[EstimatorMethod, ...]
+    estimators: tuple[EstimatorMethod, ...]
+    block_steps: Mapping[str, tuple[Step, ...]]  # for blocks that do not take `steps`
+
+    def steps_of(self, block: str) -> tuple[Step, ...]:
+        return self.block_steps.get(block, self.steps)
 
     def __iter__(self) -> Iterator[Method[Any]]:
-        return iter((*self.steps, *self.selectors, *self.classifiers))
+        return iter((*self.steps, *self.selectors, *self.estimators))
 
     @property
     def pipelines(self) -> list[tuple[SelectorMethod, EstimatorMethod]]:
-        return list(itertools.product(self.selectors, self.classifiers))
+        return list(itertools.product(self.selectors, self.estimators))
 
 
 def component_error(method: Method[Any], where: str, cause: str) -> ComponentError:
@@ -132,13 +136,13 @@ def covariates_of(built: Any) -> list[str]:
     return [*getattr(built, "required_covariates", ()), *getattr(built, "optional_covariates", ())]
 
 
-def capacity(component: Classifier, setting: Mapping[str, Any], rows: int, classes: int) -> float:
+def capacity(component: Estimator, setting: Mapping[str, Any], rows: int, classes: int) -> float:
     """The most features on which a setting exists."""
     most = resolve(component.capacity)(setting, rows, classes) if component.capacity else None
     return math.inf if most is None else most
 
 
-def effective(component: Classifier, setting: Mapping[str, Any]) -> list[str]:
+def effective(component: Estimator, setting: Mapping[str, Any]) -> list[str]:
     """The options of a setting that have an effect beside the others."""
     ignored = resolve(component.ignores)(setting) if component.ignores else ()
     return [key for key in setting if key not in ignored]

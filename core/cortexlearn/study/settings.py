@@ -1,10 +1,9 @@
-"""The study file: its keys, their rules, and the defaults for what it leaves out."""
+"""The study file: its keys and their rules."""
 
 from __future__ import annotations
 
 import tomllib
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -21,8 +20,8 @@ from pydantic import (
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.phrases import suggest
 from cortexlearn.dataset.cohort.settings import CohortSettings, DataSettings
-from cortexlearn.targets.classes.metrics import Metric
 
+Metric: TypeAlias = Literal["balanced_accuracy", "accuracy", "auc"]
 Search: TypeAlias = Literal["prefix", "forward", "floating", "exhaustive"]
 Sections: TypeAlias = dict[str, dict[str, Any]]
 
@@ -47,6 +46,14 @@ def _outer_form(value: object) -> str:
 
 def _sizes_form(value: object) -> str:
     return "<word>" if isinstance(value, str) else "<list>"
+
+
+def _feature_set_form(value: object) -> str:
+    return "<stack>" if isinstance(value, Mapping | BaseModel) else "<list>"
+
+
+def _as_target(value: object) -> object:
+    return {"column": value} if isinstance(value, str) else value
 
 
 AnyCase = BeforeValidator(_fold_case)
@@ -106,6 +113,7 @@ class Report(_Table):
     """`[report]`"""
 
     breakdowns: Annotated[list[str], BeforeValidator(_as_list)] = []
+    describe: Annotated[list[str], BeforeValidator(_as_list)] = []
     annotations: Hemispheres | None = None
     surfaces: Hemispheres | None = None
 
@@ -118,40 +126,48 @@ class SearchSettings(_Table):
     patience: Count = 3
 
 
+class TargetSettings(_Table):
+    """`age = { column = "age", groups = ["control"] }` under `[targets]`"""
+
+    column: str
+    groups: Annotated[list[str], BeforeValidator(_as_list)] = []
+
+
+class Stack(_Table):
+    """`both = { stack = ["imaging", "clinical"] }` under `[feature_sets]`"""
+
+    stack: list[str] = Field(min_length=2, max_length=8)
+
+
 class Study(CohortSettings):
     """A whole study file. A section of methods that is None was left out."""
 
     seed: int = Field(default=0, ge=0, lt=2**32)
     contrasts: dict[str, Annotated[list[Names], Field(min_length=2)]] = {}
-    feature_sets: dict[str, Names] = {}
+    targets: dict[str, Annotated[TargetSettings, BeforeValidator(_as_target)]] = {}
+    feature_sets: dict[
+        str,
+        Annotated[
+            Annotated[Names, Tag("<list>")] | Annotated[Stack, Tag("<stack>")],
+            Discriminator(_feature_set_form),
+        ],
+    ] = {}
     preprocess: Sections | None = None
     selectors: Sections | None = None
     classifiers: Sections | None = None
+    regressors: Sections | None = None
     validation: Validation = Validation()
     report: Report = Report()
 
     @property
-    def recommended(self) -> bool:
-        """Whether the study names no method at all."""
-        return self.preprocess is None and not self.selectors and not self.classifiers
+    def compares_groups(self) -> bool:
+        """Whether classes are predicted. They are by default, unless something else is asked."""
+        return bool(self.contrasts or self.classifiers or not self.targets)
 
-    def methods(self, section: str) -> Sections:
-        """A section of methods, or its default."""
-        if self.recommended:
-            return default_methods("recommended")[section]
-        given: Sections | None = getattr(self, section)
-        if given or (given is not None and section == "preprocess"):
-            return given
-        unnamed = not self.selectors and not self.classifiers
-        return default_methods("recommended" if unnamed else "plain")[section]
-
-
-@cache
-def default_methods(name: str) -> dict[str, Sections]:
-    """One set of methods from defaults.toml, which alone in core names components."""
-    text = Path(__file__).with_name("defaults.toml").read_text("utf-8")
-    methods: dict[str, Sections] = tomllib.loads(text)[name]
-    return methods
+    @property
+    def stacks(self) -> dict[str, list[str]]:
+        """The members of each feature set that is a stack."""
+        return {name: s.stack for name, s in self.feature_sets.items() if isinstance(s, Stack)}
 
 
 def read_study(path: Path) -> dict[str, Any]:
@@ -211,12 +227,17 @@ def explain(error: ValidationError) -> InputError:
     return InputError(f"'{key}' cannot be {fault['input']!r:.80}", f"{rule}.", place=place)
 
 
-_METHODS = ("preprocess", "selectors", "classifiers")
+_METHODS = ("preprocess", "selectors", "classifiers", "regressors")
 
 
 def _mend_key(parents: list[str], key: str) -> str:
     for home, models in _KEYS_UNDER.items():
         if any(key in model.model_fields for model in models) and home != tuple(parents):
             return f"Move it under [{'.'.join(home)}]." if home else "Move it to the first line."
-    models = _KEYS_UNDER.get(tuple(parents), [Hemispheres])
+    inside: dict[str, type[BaseModel]] = {
+        "targets": TargetSettings,
+        "feature_sets": Stack,
+        "report": Hemispheres,
+    }
+    models = _KEYS_UNDER.get(tuple(parents)) or [inside.get(parents[0], Study)]
     return suggest(key, [name for model in models for name in model.model_fields])

@@ -27,6 +27,7 @@ def cortex_preprocessors() -> list[Preprocessor]:
             f"{__name__}.{target}",
             summary=summary,
             thread_safe=True,
+            targets=("classes", "continuous"),
             example=_EXAMPLES.get(name, {}),
         )
         for name, (target, summary) in _STEPS.items()

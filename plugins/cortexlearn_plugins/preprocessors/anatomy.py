@@ -8,8 +8,8 @@ from typing import Literal, Self
 
 import numpy as np
 
-from cortexlearn import Bools, Feature, Floats, Ints
-from cortexlearn_plugins.preprocessors.covariates import Covariates, least_squares, numbers
+from cortexlearn import Bools, CovariateTable, Feature, Floats, Ints, pair_hemispheres
+from cortexlearn_plugins.preprocessors.covariates import Covariates, least_squares
 
 ASYMMETRY = "asymmetry"
 _HEAD_SIZE = "eTIV"
@@ -41,7 +41,7 @@ class HeadSize:
         self.mean_: float | None = None
         self.power_: Floats = np.array([self._power(feature) for feature in features])
         if self.power_.any() and (self.required_covariates or self.column in covariates):
-            size = numbers(covariates, self.column)
+            size = self._sizes(covariates)
             if (size > 0).any():
                 self.mean_ = float(size[size > 0].mean())
                 slopes, _ = least_squares(self._relative(covariates) - 1, X - X[0])
@@ -61,8 +61,11 @@ class HeadSize:
             return 0.0
         return _POWER_OF_HEAD_SIZE.get(feature.measure or "", 0.0)
 
+    def _sizes(self, covariates: Covariates) -> Floats:
+        return CovariateTable(covariates, 0).numbers(self.column)
+
     def _relative(self, covariates: Covariates) -> Floats:
-        size = numbers(covariates, self.column)
+        size = self._sizes(covariates)
         return np.where(size > 0, size / (self.mean_ or 1), 1.0)[:, None]
 
 
@@ -112,7 +115,7 @@ class Asymmetry:
         self.replace = replace
 
     def fit(self, X: Floats, y: object = None, *, features: Sequence[Feature]) -> Self:
-        pairs = _pairs(features)
+        pairs = pair_hemispheres(features)
         self.left_, self.right_ = np.array(pairs, dtype=np.int64).reshape(-1, 2).T.copy()
         centred = _is_centred(X)
         self.centred_: Bools = centred[self.left_] | centred[self.right_]
@@ -129,15 +132,6 @@ class Asymmetry:
         size = (np.abs(left) + np.abs(right)) / 2
         size[(size == 0) | self.centred_] = 1
         return np.hstack([X.take(self.kept_, axis=1), (left - right) / size])
-
-
-def _pairs(features: Sequence[Feature]) -> list[tuple[int, int]]:
-    sides: dict[str, dict[tuple[str | None, ...], int]] = {"lh": {}, "rh": {}}
-    for place, feature in enumerate(features):
-        if feature.hemisphere and feature.region:
-            what = (feature.region, feature.measure, feature.atlas, feature.derived)
-            sides[feature.hemisphere].setdefault(what, place)
-    return [(left, sides["rh"][what]) for what, left in sides["lh"].items() if what in sides["rh"]]
 
 
 def _index_of(left: Feature, taken: set[str]) -> Feature:

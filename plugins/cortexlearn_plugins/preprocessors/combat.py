@@ -6,18 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from cortexlearn import Bools, Floats, InputError, Ints
+from cortexlearn import Bools, CovariateTable, Floats, InputError, Ints
 from cortexlearn_plugins.preprocessors.covariates import (
     Covariates,
     Names,
     Terms,
     as_list,
-    column,
-    design_matrix,
-    learn_terms,
     least_squares,
-    level_codes,
-    level_names,
 )
 from cortexlearn_plugins.preprocessors.scaling import is_rounding
 
@@ -43,27 +38,26 @@ class ComBat:
             )
 
     def fit(self, X: Floats, y: object = None, *, covariates: Covariates) -> Self:
-        values = column(covariates, self.site_column)
-        names = level_names(values)
-        sizes = np.bincount(level_codes(values, names) + 1)[1:]
-        sites = [name for name, size in zip(names, sizes, strict=True) if size > 1]
+        table = CovariateTable(covariates, len(X))
+        sites = [name for name, size in table.level_counts(self.site_column).items() if size > 1]
         self.sites_ = sites if len(sites) > 1 else []
-        self.terms_: Terms = learn_terms(covariates, self.keep, self.categorical)
-        design = design_matrix(self.terms_, covariates, len(X))
+        self.terms_: Terms = table.learn_terms(self.keep, self.categorical)
+        design = table.design_matrix(self.terms_)
         # A row becomes (x - kept effects) * gain + offset + kept effects. The last row of each,
         # which changes nothing, serves the code -1.
         self.slopes_: Floats = np.zeros((design.shape[1], X.shape[1]))
         self.gain_: Floats = np.ones((len(self.sites_) + 1, X.shape[1]))
         self.offset_: Floats = np.zeros_like(self.gain_)
         if self.sites_:
-            site = level_codes(values, self.sites_)
+            site = table.level_codes(self.site_column, self.sites_)
             rows = slice(None) if site.min() >= 0 else site >= 0
             self._estimate(X[rows], design[rows], site[rows])
         return self
 
     def transform(self, X: Floats, covariates: Covariates) -> Floats:
-        site = level_codes(column(covariates, self.site_column), self.sites_)
-        harmonised = design_matrix(self.terms_, covariates, len(X)) @ self.slopes_
+        table = CovariateTable(covariates, len(X))
+        site = table.level_codes(self.site_column, self.sites_)
+        harmonised = table.design_matrix(self.terms_) @ self.slopes_
         np.subtract(X, harmonised, out=harmonised)
         harmonised *= (self.gain_ - 1)[site]
         harmonised += self.offset_[site]

@@ -7,14 +7,12 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from cortexlearn import Array, Bools, Floats, InputError, Ints, match_name
+from cortexlearn import Array, Bools, CovariateTable, Floats, InputError, Ints, match_name
 from cortexlearn_plugins.preprocessors.covariates import (
     Covariates,
     Names,
     Terms,
     as_list,
-    design_matrix,
-    learn_terms,
     least_squares,
 )
 from cortexlearn_plugins.preprocessors.scaling import ZScore, is_rounding
@@ -36,8 +34,9 @@ class _Regression:
         if reference is not None:
             chosen = {name: np.asarray(values)[reference] for name, values in covariates.items()}
         rows = X if reference is None else X[reference]
-        self.terms_: Terms = learn_terms(chosen, names, self.categorical)
-        design = design_matrix(self.terms_, chosen, len(rows))
+        table = CovariateTable(chosen, len(rows))
+        self.terms_: Terms = table.learn_terms(names, self.categorical)
+        design = table.design_matrix(self.terms_)
         # Measured from the first row, a constant feature has slopes of exactly 0.
         self.slopes_, rank = least_squares(design, rows - rows[:1])
         if reference is not None and len(rows) < rank + 1 + _SPARE_ROWS:
@@ -45,7 +44,7 @@ class _Regression:
         return rows, design, rank
 
     def _adjust(self, X: Floats, covariates: Covariates) -> Floats:
-        effect = design_matrix(self.terms_, covariates, len(X)) @ self.slopes_
+        effect = CovariateTable(covariates, len(X)).design_matrix(self.terms_) @ self.slopes_
         return np.subtract(X, effect, out=effect)
 
     def _reference(self, groups: Array | None) -> Bools | None:
@@ -103,7 +102,9 @@ class Deviation(_Regression):
         self, X: Floats, y: Ints, *, covariates: Covariates, groups: Array | None = None
     ) -> Self:
         present = [name for name in self.optional_covariates if name in covariates]
-        reference = self._reference(groups) if self.required_groups else np.asarray(y) == 0
+        # A continuous target has no last class, so all of its rows are the reference.
+        last_class = np.asarray(y) == 0 if np.asarray(y).dtype.kind != "f" else None
+        reference = self._reference(groups) if self.required_groups else last_class
         names = present + self.required_covariates
         rows, design, rank = self._regress(X, covariates, names, reference)
         self.centre_: Floats = rows.mean(axis=0)

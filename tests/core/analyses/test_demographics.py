@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.stats.oneway import anova_oneway
 
 from cortexlearn.analyses.description.demographics import demographics
-from cortexlearn.analyses.description.participants import subject_flow
+from cortexlearn.analyses.description.subject_flow import subject_flow
 from cortexlearn.statistics.group_tests import compare_counts, compare_numbers
 from made_records import make_record, with_participants
 

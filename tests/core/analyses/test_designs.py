@@ -53,13 +53,13 @@ def test_a_confound_is_no_feature_and_is_scored_alone():
     study = make_study(preprocess={"confounds": {"columns": ["f00"]}, "zscore": {}})
     results = run(make_table(effect=3), study)
     assert "f00" not in results.run["feature_sets"]["all"]
-    baseline = results.record.baseline
+    baseline = results.record.frames["baseline"]
     assert (baseline["truth"] == baseline["predicted"]).mean() > 0.85 and len(baseline) == 48
 
 
 def test_a_learning_curve_trains_on_shares_and_ends_at_the_studys_score():
     results = run(make_table(rows=90, effect=1), make_study({"learning_curve": [0.5, 1]}))
-    learning = results.record.learning
+    learning = results.record.frames["learning"]
     assert learning["n_train"].tolist() == [30, 60]
     assert learning["auc"][1] == pytest.approx(results.summary["auc"][0])
 

@@ -5,7 +5,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 from cortexlearn import Results
-from made_records import CORTICAL, make_record, with_participants
+from made_records import CORTICAL, make_record, with_participants, with_roles
 
 
 def group_tables(record):
@@ -38,7 +38,7 @@ def test_without_covariates_the_effect_size_is_hedges_g():
     from statsmodels.stats.meta_analysis import effectsize_smd
 
     record = make_record()
-    record.run["columns"].update(age=None, sex=None)
+    record = with_roles(record, age=None, sex=None)
     (row,) = group_tables(record)["subcortical_differences"].to_dict("records")
     a, b = np.split(record.features.frame["Left-Hippocampus"].to_numpy(), [24])
     g, variance = effectsize_smd(a.mean(), a.std(ddof=1), 24, b.mean(), b.std(ddof=1), 36)

@@ -1,5 +1,3 @@
-import dataclasses
-
 import numpy as np
 import pytest
 
@@ -9,13 +7,19 @@ from made_records import CORTICAL, SVM, make_record
 
 
 def with_selections(record, change):
-    return Results(dataclasses.replace(record, selections=change(record.selections)))
+    return Results(record.extended({"selections": change(record.frames["selections"])}))
 
 
 def test_columns_are_means_over_folds():
     record = make_record()
     table = Results(record).importance.set_index("feature")
-    means = record.selections.fillna(0).groupby("feature").mean(numeric_only=True).loc[table.index]
+    means = (
+        record.frames["selections"]
+        .fillna(0)
+        .groupby("feature")
+        .mean(numeric_only=True)
+        .loc[table.index]
+    )
     for ours, theirs in {"frequency": "selected", "mean_rank": "rank"}.items():
         assert table[ours].to_numpy() == pytest.approx(means[theirs])
     for name in ("weight", "pattern", "importance"):
@@ -46,7 +50,7 @@ def test_features_that_no_fold_listed_come_last():
 
 def test_auto_has_the_features_of_every_set_and_leaky_cells_have_none():
     record = make_record(cells=[SVM, ("auto", "auto", "auto", "nested"), (*SVM[:3], "leaky")])
-    record.run["feature_sets"]["deep"] = ["Left-Hippocampus"]
+    record.run.feature_sets["deep"] = ["Left-Hippocampus"]
     assert Results(record).importance["classifier"].value_counts().to_dict() == {
         "auto": 9,
         "svm": 8,
@@ -63,7 +67,12 @@ def test_stability_is_one_for_agreement_and_zero_by_chance():
 
 def test_stability_of_equal_counts_is_kunchevas_index():
     record = make_record()
-    used = record.selections.query("selected").groupby(["repeat", "fold"])["feature"].agg(set)
+    used = (
+        record.frames["selections"]
+        .query("selected")
+        .groupby(["repeat", "fold"])["feature"]
+        .agg(set)
+    )
     overlap = np.mean([len(a & b) for i, a in enumerate(used) for b in used.iloc[:i]])
     kuncheva = (overlap - 2 * 2 / 8) / (2 - 2 * 2 / 8)
     assert Results(record).tables["stability"]["stability"].item() == pytest.approx(kuncheva)

@@ -1,14 +1,11 @@
 """Spy plugins watch every fit. The column f00 holds each row's number, and rides along unscaled."""
 
-import re
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
 from cortexlearn import Classifier, Preprocessor, Selector
-from cortexlearn.analyses.prediction.tasks import Kind, Task, problem_of, run_task
+from cortexlearn.analyses.prediction.tasks import Kind, Task, run_task
 from cortexlearn.api.preparation import prepare
 from cortexlearn.model_selection.folds import Fold
 from studies import make_study, make_table, run
@@ -62,9 +59,8 @@ def test_no_fit_sees_a_held_out_row_or_a_relative(search, person):
         selectors={"spy": {"search": search}},
         classifiers={"spy": {}, "again": {"use": "spy"}},
     )
-    plan = prepare(study, spies(seen)).plan
-    ((name, contrast),) = plan.contrasts.items()
-    for place, split in enumerate(contrast.splits):
+    name, plan = only_plan(study, spies(seen))
+    for place, split in enumerate(plan.design.splits):
         seen.clear()
         run_task(plan, Task(Kind.FOLD, name, "all", place), [0, 1])
         assert {kind for kind, _ in seen} == {"step", "selector", "fit", "sweep"}
@@ -76,8 +72,13 @@ def test_no_fit_sees_a_held_out_row_or_a_relative(search, person):
         assert len(ranked) == len(set(ranked)) == 4
 
 
-def without(keys, outcome):
-    return re.sub(rf'"({keys})": \[.*?\]', "", outcome)
+def only_plan(study, plugins=()):
+    (item,) = prepare(study, plugins).analyses[0].plans.items()
+    return item
+
+
+def as_text(cells, **options):
+    return [outcome.model_dump_json(**options) for cell in cells for outcome in cell]
 
 
 @pytest.mark.parametrize("search", ["prefix", "forward"])
@@ -90,25 +91,22 @@ def test_held_out_labels_change_no_prediction(search):
         selectors={"svm-rfe": {"search": search}, "ttest": {}},
         classifiers={"lda": {}, "rf": {"n_estimators": 5}, "weighted-kernel": {}},
     )
-    plan = prepare(study).plan
-    ((name, contrast),) = plan.contrasts.items()
-    task, test = Task(Kind.FOLD, name, "all", 0), contrast.splits[0].test
-    flipped = contrast.y.copy()
-    flipped[test] = 1 - flipped[test]
-    groups = np.array(["control", "patient"])[flipped]
-    other = replace(plan, contrasts={name: replace(contrast, y=flipped)}, groups=groups)
-    first, second = (run_task(p, task, range(6)) for p in (plan, other))
-    assert first != second
-    assert [without("truth", o) for o in first] == [without("truth", o) for o in second]
+    name, plan = only_plan(study)
+    task, test = Task(Kind.FOLD, name, "all", 0), plan.design.splits[0].test
+    first, y = run_task(plan, task, range(6)), plan.target.y
+    y[test] = 1 - y[test]
+    plan.design.groups[:] = np.array(["control", "patient"])[y]
+    second = run_task(plan, task, range(6))
+    assert as_text(first) != as_text(second)
+    assert as_text(first, exclude={"truth"}) == as_text(second, exclude={"truth"})
 
 
 def test_imputation_and_scaling_use_training_rows_alone():
     table = make_table(columns=3)
     table.loc[[0, 40], "f02"] = np.nan
     table.loc[41:, "f02"] = 1e3 + np.arange(7)
-    plan = prepare(make_study(data={"sources": table})).plan
-    problem, _ = problem_of(plan, Task(Kind.FINAL, next(iter(plan.contrasts)), "all"))
-    view = Fold(problem, np.arange(40), np.arange(40, 48), 0, "").view
+    _, plan = only_plan(make_study(data={"sources": table}))
+    view = Fold(plan.problems["all"], np.arange(40), np.arange(40, 48), np.arange(0), 0, "").data
     filled = table["f02"].fillna(table["f02"][:40].median())
     expected = (filled - filled[:40].mean()) / filled[:40].std(ddof=0)
     np.testing.assert_allclose(np.append(view.X[:, 2], view.X_test[:, 2]), expected)

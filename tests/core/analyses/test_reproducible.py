@@ -74,7 +74,7 @@ def test_a_forward_search_equals_sequential_feature_selector():
         selectors={"none": {"search": "forward"}},
         classifiers={"nb": {"class_weight": "none"}},
     )
-    chosen = run(table, study).record.selections.query("selected")
+    chosen = run(table, study).record.frames["selections"].query("selected")
     X, y = arrays(table)
     inner = StratifiedKFold(3, shuffle=True, random_state=0)
     outer = RepeatedStratifiedKFold(n_splits=3, n_repeats=1, random_state=0)
@@ -138,5 +138,5 @@ def test_keeping_one_inner_split_at_a_time_changes_nothing(monkeypatch):
     selectors = {"ttest": {}, "ert": {"pool": 4, "search": "forward", "n_estimators": 20}}
     study = make_study(selectors=selectors, classifiers={"nb": {}, "lda": {}})
     kept = run(make_table(), study)
-    monkeypatch.setattr("cortexlearn.analyses.prediction.plan.LARGE_CELLS", 0)
+    monkeypatch.setattr("cortexlearn.dataset.feature_sets.LARGE_CELLS", 0)
     assert_same_results(kept, run(make_table(), study))

@@ -77,6 +77,6 @@ def test_stored_results_open_whole_and_a_later_format_is_refused(tmp_path):
     (tmp_path / "folds.parquet").write_bytes(b"cut")
     with pytest.raises(InputError, match=r"folds\.parquet.*damaged"):
         load_results(tmp_path)
-    (tmp_path / "run.json").write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(InputError, match="format version 2"):
+    (tmp_path / "run.json").write_text(json.dumps({"format_version": 3}))
+    with pytest.raises(InputError, match="format version 3"):
         load_results(tmp_path)

@@ -115,20 +115,18 @@ def test_a_stopped_run_resumes_to_the_same_results(bench, fault, forked):
     assert_same_results(resumed, bench.run(bench.folder / "unbroken"))
 
 
-@pytest.mark.parametrize("leaves_threads", [False, True])
-def test_a_process_with_other_threads_is_never_forked(bench, monkeypatch, leaves_threads):
+@pytest.mark.parametrize("spawns", [False, True])
+def test_a_process_with_other_threads_is_never_forked(bench, monkeypatch, spawns):
     bench.write_plugin(safe=True)
     expected, done = bench.run(bench.folder / "alone"), threading.Event()
     monkeypatch.setattr(local, "_forked", None)
-    monkeypatch.setattr(local, "_WORTH_SPAWNING", 0 if leaves_threads else 1e9)
-    monkeypatch.setattr(local, "_BUSY", 2)
-    monkeypatch.setattr(local, "_SETTLING", 0 if leaves_threads else 1)
+    monkeypatch.setattr(local, "_WORTH_SPAWNING", 1e-9 if spawns else 1e9)
     threading.Thread(target=done.wait).start()
     try:
         assert_same_results(bench.run(jobs=2), expected)
     finally:
         done.set()
-    assert (set(bench.calls()) != {os.getpid()}) == leaves_threads
+    assert (set(bench.calls()) != {os.getpid()}) == spawns
 
 
 @posix

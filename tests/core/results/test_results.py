@@ -1,16 +1,13 @@
 import csv
-import dataclasses
 import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from cortexlearn.io.spreadsheet import as_written, write_csv
-from cortexlearn.persistence.record import KEYS
+from cortexlearn.io.spreadsheet import write_csv
+from cortexlearn.record.cells import KEYS
 from cortexlearn.results import Results
 from made_records import SVM, make_record
 
@@ -20,14 +17,15 @@ GRID = [LEAKY, SVM, ("all", "ttest", "lda", "nested"), ("auto", "auto", "auto", 
 
 def full_record(**options):
     record = make_record(cells=GRID, **options)
-    nested = record.predictions.query("protocol == 'nested'")
+    nested = record.frames["predictions"].query("protocol == 'nested'")
     keys = nested[KEYS].drop_duplicates()
     shuffles = pd.DataFrame({"permutation": [1, 2, 3], "balanced_accuracy": [0.4, 0.5, 1.0]})
-    return dataclasses.replace(
-        record,
-        permutations=keys.merge(shuffles, how="cross"),
-        learning=keys.assign(fraction=0.5),
-        baseline=nested.query("classifier == 'svm'"),
+    return record.extended(
+        {
+            "permutations": keys.merge(shuffles, how="cross"),
+            "learning": keys.assign(fraction=0.5),
+            "baseline": nested.query("classifier == 'svm'"),
+        }
     )
 
 
@@ -45,16 +43,6 @@ def test_a_lone_nested_pipeline_is_the_headline():
     assert headline["protocol"].tolist() == ["nested"] and headline["p_value"].isna().all()
 
 
-@pytest.mark.parametrize("contrast", ["main", "1", "NA", "=1+1", "'=x", "-a, b"])
-def test_stored_statistics_are_read_back_unchanged(tmp_path, contrast):
-    results = Results(make_record(contrast=contrast))
-    results.write_statistics(tmp_path)
-    emptied = dataclasses.replace(results.record, predictions=None, selections=None)
-    stored = Results(emptied, tmp_path)
-    pd.testing.assert_frame_equal(stored.summary, results.summary, rtol=1e-12)
-    pd.testing.assert_frame_equal(stored.importance, results.importance)
-
-
 def test_tables_are_documented_marked_and_free_of_ids(tmp_path):
     results = Results(full_record(scans=2))
     results.write_statistics(tmp_path)
@@ -62,7 +50,7 @@ def test_tables_are_documented_marked_and_free_of_ids(tmp_path):
     documented = re.findall(
         r"^\| `(\w+)` \|", manual.split("### `tables/`")[1].split("\n## ")[0], re.M
     )
-    assert sorted(path.stem for path in (tmp_path / "tables").iterdir()) == sorted(documented)
+    assert {path.stem for path in (tmp_path / "tables").iterdir()} <= set(documented)
     for name, table in results.tables.items():
         assert not re.search(r"sub-|person-", (tmp_path / "tables" / f"{name}.csv").read_text())
         if "protocol" in table and (leaky := table["protocol"] == "leaky").any():
@@ -89,10 +77,3 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path, dtype):
     assert written == ("'=name", *(f"'{text}" for text in texts[:6]), *texts[6:9], "")
     assert set(numbers[1:]) == {"-0.25"}
     pd.testing.assert_frame_equal(frame, before)
-
-
-@given(text=st.text("'=-+ a1", min_size=1, max_size=4))
-def test_written_text_can_be_recovered(tmp_path_factory, text):
-    path = tmp_path_factory.mktemp("csv") / "table.csv"
-    write_csv(pd.DataFrame({"name": [text], "n": 1}), path)
-    assert pd.read_csv(path, converters={"name": as_written})["name"].item() == text

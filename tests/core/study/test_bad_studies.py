@@ -33,7 +33,7 @@ FAULTS = [
     ({"contrasts": {"a": ["patient"]}}, "at least 2 items"),
     ({"feature_sets": {"a": ["thickness"]}}, "the data have no measure 'thickness'"),
     ({"feature_sets": {"a": ["g*"]}}, "'g*' matches no measure or column"),
-    ({"feature_sets": {"a": ["group"]}}, "'group' cannot be a feature"),
+    ({"feature_sets": {"a": ["group"]}}, "'group' cannot predict"),
     ({"preprocess": {"confounds": {"columns": ["group"]}}}, "the covariate 'group' is the label"),
     ({"preprocess": {"confounds": {"columns": ["dx"]}}}, "the label under other names"),
     ({"preprocess": {"confounds": {}}}, "needs the option 'columns'"),
@@ -63,13 +63,14 @@ def test_a_study_as_people_type_it(tmp_path):
     study = make_study({"outer": "LOO"}, contrasts={"a": ["Patient ", "CONTROL"]})
     path = write_study(tmp_path, make_table(), study | {"feature_sets": {"two": "F0[01]"}})
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
-    plan = prepare(path).plan
-    assert plan.contrasts["a"].classes == ["patient", "control"]
-    assert len(plan.contrasts["a"].splits) == 48
-    assert [feature.name for feature in plan.feature_sets["two"].features] == ["f00", "f01"]
+    (plan,) = prepare(path).analyses[0].plans.values()
+    assert plan.target.classes == ["patient", "control"]
+    assert len(plan.design.splits) == 48
+    assert [feature.name for feature in plan.problems["two"].feature_set.features] == ["f00", "f01"]
 
 
 def test_grids_leave_out_what_does_not_exist_or_makes_no_difference():
     classifiers = {"lda": {}, "svm": {"C": [1, 2]}, "ridge": {"use": "lr", "penalty": "l2"}}
-    plan = prepare(make_study(classifiers=classifiers), data={"sources": make_table()}).plan
-    assert [len(classifier.grid) for classifier in plan.methods.classifiers] == [5, 20, 4]
+    prepared = prepare(make_study(classifiers=classifiers), data={"sources": make_table()})
+    (plan,) = prepared.analyses[0].plans.values()
+    assert [len(classifier.grid) for classifier in plan.methods.estimators] == [5, 20, 4]

@@ -6,9 +6,9 @@ from scipy import stats
 from sklearn import metrics as sk
 
 from benchmarks.bench_coverage import false_differences
+from cortexlearn.record.cells import Key
 from cortexlearn.results import Results
 from cortexlearn.targets.classes.comparisons import compare_cells, fold_scores
-from cortexlearn.targets.classes.held_out import Key
 from cortexlearn.targets.classes.intervals import estimates
 from made_records import SVM, make_record, only_cell
 
@@ -21,7 +21,10 @@ def compared(a, b, metric="balanced_accuracy"):
 
 def test_fold_scores_of_even_folds_equal_scikit_learn():
     record = make_record()
-    held, folds = only_cell(record), [f for _, f in record.predictions.groupby(["repeat", "fold"])]
+    held, folds = (
+        only_cell(record),
+        [f for _, f in record.frames["predictions"].groupby(["repeat", "fold"])],
+    )
     expected = {
         "accuracy": [sk.accuracy_score(f.truth, f.predicted) for f in folds],
         "balanced_accuracy": [sk.balanced_accuracy_score(f.truth, f.predicted) for f in folds],

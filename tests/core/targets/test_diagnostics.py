@@ -39,7 +39,9 @@ def test_calibration_equals_scikit_learn():
 @pytest.mark.parametrize("decimals", [0, 9])
 def test_the_area_under_the_roc_points_is_the_summarys(folds, size, decimals):
     record = make_record((size, size + 7), folds=folds)
-    record.predictions["standard_score"] = record.predictions["standard_score"].round(decimals)
+    record.frames["predictions"]["standard_score"] = record.frames["predictions"][
+        "standard_score"
+    ].round(decimals)
     results = Results(record)
     false, true = results.tables["roc"][["false_positive_rate", "true_positive_rate"]].T.to_numpy()
     assert (false[0], true[0], false[-1], true[-1]) == (0, 0, 1, 1)
@@ -51,9 +53,9 @@ def test_breakdowns_score_each_level_and_name_nobody():
     record = make_record()
     mri = ["normal"] * 10 + ["lesion"] * 14 + [None] * 36
     record = with_participants(record, mri=mri)
-    record.run["study"]["report"]["breakdowns"] = ["mri", "age", "person"]
+    record.run.study.report.breakdowns[:] = ["mri", "age", "person"]
     table = Results(record).tables["breakdowns"].set_index(["column", "level"])
-    frame = record.predictions.join(record.participants, on="subject")
+    frame = record.frames["predictions"].join(record.participants, on="subject")
     for column, level in [("sex", "F"), ("sex", "M"), ("mri", "normal")]:
         part = frame[frame[column] == level]
         assert table.loc[(column, level), "accuracy"] == (part.truth == part.predicted).mean()
@@ -67,7 +69,9 @@ def test_breakdowns_score_each_level_and_name_nobody():
 
 
 def test_external_validation_has_plain_binomial_intervals():
-    frame = make_record(repeats=1).predictions[["subject", "truth", "predicted", "probability"]]
+    frame = make_record(repeats=1).frames["predictions"][
+        ["subject", "truth", "predicted", "probability"]
+    ]
     found = validate_predictions(frame, ["a", "b"]).metrics.iloc[0]
     wilson = stats.binomtest((frame.truth == frame.predicted).sum(), 60).proportion_ci(
         0.95, "wilson"
@@ -83,7 +87,7 @@ def test_external_validation_has_plain_binomial_intervals():
 
 
 def test_external_validation_of_one_class_or_of_unknown_labels():
-    frame = make_record(repeats=1).predictions
+    frame = make_record(repeats=1).frames["predictions"]
     found = validate_predictions(frame[frame.truth == "a"], ["a", "b"]).metrics.iloc[0]
     assert found["sensitivity"] == found["accuracy"] and np.isnan(found["auc"])
     with pytest.raises(InputError, match="no class b"):

@@ -37,7 +37,7 @@ def test_mean_of_two_shares_follows_newcombes_interval_of_a_difference():
 @pytest.mark.parametrize("folds", [4, None])
 def test_metrics_equal_scikit_learn_and_the_engine(sizes, folds):
     record = make_record(sizes, folds=folds)
-    frame, held = record.predictions, only_cell(record)
+    frame, held = record.frames["predictions"], only_cell(record)
     found, targets = estimates(held), ["a"] if len(sizes) == 2 else ["a", "b", "c"]
     truth, called = frame["truth"], frame["predicted"]
     areas = [

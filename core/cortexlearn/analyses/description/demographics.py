@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.arrays import Bools, Floats, Ints
-from cortexlearn.analyses.description.participants import (
+from cortexlearn._utils.frames import Columns, build_frame
+from cortexlearn.analyses.maps.regions import per_person
+from cortexlearn.record.categories import (
     OTHER,
     Category,
     as_category,
     class_members,
     is_quantity,
 )
-from cortexlearn.analyses.maps.regions import per_person
-from cortexlearn.persistence.record import Record
+from cortexlearn.record.record import Record
 from cortexlearn.statistics.group_tests import compare_counts, compare_numbers
-from cortexlearn.targets.classes.held_out import Columns, person_codes, stack
 
 _MOST_LEVELS = 30
 _IDENTIFIER = re.compile(r"(.*[\W_])?(id|eid|rid|subject(id)?|participant|sub)|unnamed.*", re.I)
@@ -32,10 +32,10 @@ _BLANK: Columns = {
 
 def demographics(record: Record) -> pd.DataFrame:
     """Each column of the participants, described by class and tested. A person counts once."""
-    person = person_codes(record)
+    person = record.person_codes
     columns = dict(_described(record, person))
     parts: list[Columns] = []
-    for contrast in record.run["contrasts"]:
+    for contrast in record.run.contrasts:
         members = class_members(record, contrast)
         for name, values in columns.items():
             if isinstance(values, Category):
@@ -43,15 +43,15 @@ def demographics(record: Record) -> pd.DataFrame:
             else:
                 rows = _numbers(values, members, person)
             parts += [{"contrast": contrast, "column": name, **_BLANK, **row} for row in rows]
-    return stack(parts)
+    return build_frame(parts)
 
 
 def _described(record: Record, person: Ints) -> Iterator[tuple[str, Floats | Category]]:
     """The columns that describe people, those with a role first; not ids, dates or free text."""
-    roles = record.run["columns"]
-    first = [roles[role] for role in ("age", "sex", "site") if roles.get(role)]
+    roles = record.run.columns
+    first = list(filter(None, (roles.age, roles.sex, roles.site)))
     for name in dict.fromkeys([*first, *record.participants.columns]):
-        if name in (roles["label"], roles.get("person")):
+        if name in (roles.label, roles.person):
             continue
         if not is_quantity(record, name):
             category = as_category(record.participants[name], person)

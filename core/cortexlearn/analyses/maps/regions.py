@@ -9,32 +9,42 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
-from cortexlearn.analyses.description.participants import class_members, labels
+from cortexlearn._utils.frames import Columns, build_frame
 from cortexlearn.anatomy.columns import anatomy
 from cortexlearn.anatomy.feature import Feature
-from cortexlearn.persistence.record import Record
+from cortexlearn.record.categories import class_members, labels
+from cortexlearn.record.record import Record
 from cortexlearn.statistics.group_tests import t_p_value
-from cortexlearn.statistics.significance import false_discovery_rate, t_margin
-from cortexlearn.targets.classes.held_out import Columns, person_codes, stack
-from cortexlearn.targets.classes.intervals import Z
+from cortexlearn.statistics.significance import Z, false_discovery_rate, t_margin
 
 _ROUNDING = 1e-10
 
 
+def region_tables(record: Record) -> dict[str, pd.DataFrame]:
+    """The groups' means and differences, by the name of the table."""
+    if record.run.columns.label is None:
+        return {}
+    return {
+        "group_means": group_means(record),
+        "group_differences": group_differences(record, subcortical=False),
+        "subcortical_differences": group_differences(record, subcortical=True),
+    }
+
+
 def group_means(record: Record) -> pd.DataFrame:
     """Each feature's mean and SD in each group."""
-    return stack(_means(record, _described(record)))
+    return build_frame(_means(record, _described(record)))
 
 
 def group_differences(record: Record, *, subcortical: bool) -> pd.DataFrame:
     """Between the classes of each contrast: of the subcortical volumes, or of all the rest."""
     features = [f for f in _described(record) if (f.measure == "subcortical") == subcortical]
-    return stack(_differences(record, features))
+    return build_frame(_differences(record, features))
 
 
 def _described(record: Record) -> list[Feature]:
     """Every regional feature, whether or not a model used it, and any other that one did."""
-    used = set().union(*record.run["feature_sets"].values())
+    used = set().union(*record.run.feature_sets.values())
     return [f for f in record.features.features.values() if f.role == "region" or f.name in used]
 
 
@@ -59,7 +69,7 @@ def moments(X: Floats) -> tuple[Ints, Floats, Floats]:
 
 
 def _means(record: Record, features: Sequence[Feature]) -> Iterator[Columns]:
-    (X, about), person = _values(record, features), person_codes(record)
+    (X, about), person = _values(record, features), record.person_codes
     group, names = pd.factorize(labels(record), sort=True)
     for code, name in enumerate(names):
         n, mean, sd = moments(per_person(X, person, group == code))
@@ -69,9 +79,9 @@ def _means(record: Record, features: Sequence[Feature]) -> Iterator[Columns]:
 def _differences(record: Record, features: Sequence[Feature]) -> Iterator[Columns]:
     if not features:
         return
-    (X, about), person = _values(record, features), person_codes(record)
+    (X, about), person = _values(record, features), record.person_codes
     covariates = _covariates(record)
-    for contrast in record.run["contrasts"]:
+    for contrast in record.run.contrasts:
         for (name_a, a), (name_b, b) in combinations(class_members(record, contrast).items(), 2):
             found = {**about, **_compare(X, covariates, person, a, b)}
             order = np.argsort(-np.abs(found["t"]), kind="stable")
@@ -83,7 +93,7 @@ def _covariates(record: Record) -> dict[str, Floats]:
     """Age and sex as columns of a regression, NaN where they are missing."""
     found = {}
     for role in ("age", "sex"):
-        if (name := record.run["columns"].get(role)) is None:
+        if (name := getattr(record.run.columns, role)) is None:
             continue
         values = record.participants[name]
         if role == "age" and values.dtype.kind in "iuf":

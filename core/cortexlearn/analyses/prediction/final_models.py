@@ -3,32 +3,54 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cortexlearn.analyses.prediction.frames import Load, best_of, gather
-from cortexlearn.analyses.prediction.plan import Plan
-from cortexlearn.analyses.prediction.tasks import Kind, Task, problem_of, train_on_everyone
+from cortexlearn.analyses.prediction.cells import (
+    Candidate,
+    LoadOutcomes,
+    gather,
+    headline,
+    with_choices,
+)
+from cortexlearn.analyses.prediction.plan import TargetPlan
+from cortexlearn.analyses.prediction.tasks import Kind, final_fold
+from cortexlearn.dataset.blocks import REGIONS
 from cortexlearn.model_selection.folds import Fold
 from cortexlearn.model_selection.preprocessing import medians
-from cortexlearn.persistence.layout import MODELS, model_files
 from cortexlearn.persistence.models.encoding import NotPlain, encode
 from cortexlearn.persistence.models.familiarity import Familiarity
 from cortexlearn.persistence.models.model import FORMAT_VERSION
+from cortexlearn.record.layout import MODELS, model_files
+from cortexlearn.record.run import Run
 from cortexlearn.study.methods import Method
 
 
-def save_models(plan: Plan, load: Load, columns: dict[str, Any], folder: Path) -> None:
-    """Write one file for each contrast. `columns` names the label and the evident covariates."""
+def save_models(
+    plans: Mapping[str, TargetPlan], load: LoadOutcomes, run: Run, folder: Path
+) -> None:
+    """Write one file for each target."""
     (folder / MODELS).mkdir()
-    for contrast, file in model_files(plan.contrasts).items():
-        tasks = {name: Task(Kind.FINAL, contrast, name) for name in plan.feature_sets}
-        chosen = best_of(only for (only,) in gather(plan, tasks.values(), load).values())
-        task = tasks[chosen["pipeline"][0]]
-        everyone = train_on_everyone(problem_of(plan, task)[0], task)
-        model = {"format_version": FORMAT_VERSION, "columns": columns} | _describe(everyone, chosen)
+    for name, file in model_files(plans).items():
+        plan = plans[name]
+        (chosen,) = headline(with_choices(plan, gather(plan, load, Kind.FINAL)))
+        problem = plan.problems.get(chosen.pipeline.feature_set)
+        if (
+            name not in run.contrasts
+            or not problem
+            or list(problem.feature_set.blocks) != [REGIONS]
+            or run.columns.side
+        ):
+            continue
+        everyone = final_fold(problem, f"the final model of '{name}'")
+        columns = run.columns.model_dump(exclude={"predictors"})
+        about = run.contrasts[name].model_dump(include={"classes", "groups"})
+        model = {"format_version": FORMAT_VERSION, "columns": columns, **about} | _describe(
+            plan, everyone, chosen
+        )
         (folder / file).write_text(json.dumps(model), "utf-8")
 
 
@@ -54,44 +76,51 @@ def _is_plain(value: Any) -> bool:
     return True
 
 
-def _describe(everyone: Fold, chosen: dict[str, Any]) -> dict[str, Any]:
-    problem, view, rows = everyone.problem, everyone.view, everyone.train
-    plan, X = problem.plan, problem.X(rows)
-    _, selector, classifier_name = chosen["pipeline"]
-    classifier = next(c for c in plan.methods.classifiers if c.name == classifier_name)
+def _describe(plan: TargetPlan, everyone: Fold, chosen: Candidate) -> dict[str, Any]:
+    problem, view, rows, design = everyone.problem, everyone.data, everyone.train, plan.design
+    X, final, calibration = (
+        problem.feature_set.X[rows],
+        chosen.outcome.final,
+        chosen.outcome.calibration,
+    )
+    assert final and calibration
+    _, selector, classifier_name = chosen.pipeline
+    classifier = next(c for c in plan.methods.estimators if c.name == classifier_name)
     fill = medians(X)
     place = {feature.name: index for index, feature in enumerate(view.features)}
-    used = view.X[:, [place[name] for name in chosen["features"]]]
+    used = view.X[:, [place[name] for name in final.features]]
     model = {
-        "contrast": problem.contrast.name,
-        "classes": problem.contrast.classes,
-        "groups": problem.contrast.groups,
+        "contrast": problem.target.name,
         "feature_set": problem.feature_set.name,
         "selector": selector,
         "seed": view.seed,
         "inputs": encode(problem.feature_set.features),
-        "covariates": plan.columns.columns,
+        "covariates": plan.covariates.columns,
         "levels": {
             name: sorted(set(values.tolist()) - {""})
-            for name, values in plan.covariates.items()
+            for name, values in design.covariates.items()
             if values.dtype.kind != "f"
         },
         "medians": fill.tolist(),
         "familiarity": encode(vars(Familiarity.of(X, fill))),
         "steps": [_component(step, step.options) for step in plan.methods.steps],
-        "features": chosen["features"],
+        "features": final.features,
         "feature_means": used.mean(axis=0).tolist(),
-        "classifier": _component(classifier, classifier.grid[chosen["setting"]]),
-        "weights": chosen["weights"],
-        "calibration": chosen["calibration"],
+        "classifier": _component(classifier, classifier.grid[final.setting]),
+        "weights": None if final.weights is None else final.weights.tolist(),
+        "calibration": calibration.model_dump(),
     }
-    fitted = [getattr(step, "__dict__", step) for _, step in everyone.preprocessing.steps]
+    fitted = [
+        getattr(step, "__dict__", step) for _, step in everyone.preprocessing.blocks[0][1].steps
+    ]
     if _is_plain(fitted):
         model |= {"states": encode(fitted), "features_out": encode(tuple(view.features))}
     else:
-        raw = {"X": np.where(np.isnan(X), fill, X), "y": view.y, "groups": problem.groups(rows)}
-        model["refit_steps"] = encode(raw | {"covariates": problem.covariates(rows)})
-    if chosen["weights"] is None:
-        scores = np.array(chosen["training_scores"])
+        raw = {"X": np.where(np.isnan(X), fill, X), "y": view.y, "groups": design.groups[rows]}
+        model["refit_steps"] = encode(
+            raw | {"covariates": {k: v[rows] for k, v in design.covariates.items()}}
+        )
+    if final.weights is None:
+        scores = np.array(final.training_scores)
         model["refit_classifier"] = encode({"X": used, "y": view.y, "scores": scores})
     return model

@@ -1,231 +1,250 @@
-"""Gathers stored outcomes into the frames of a record, and makes the `auto` choice."""
+"""From the outcomes of finished tasks to the frames of the record."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.arrays import Array
-from cortexlearn.analyses.prediction.plan import Plan
-from cortexlearn.analyses.prediction.tasks import Kind, Task
-from cortexlearn.model_selection.protocols import Outcome
-from cortexlearn.persistence.record import AUTO, KEYS, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
-from cortexlearn.targets.classes import metrics
-from cortexlearn.targets.classes.contrasts import Contrast
+from cortexlearn._utils.frames import Columns, build_frame
+from cortexlearn.analyses.prediction.cells import (
+    AUTO_PIPELINE,
+    Candidate,
+    LoadOutcomes,
+    Pipeline,
+    gather,
+    headline,
+    stacked,
+    with_choices,
+)
+from cortexlearn.analyses.prediction.plan import TargetPlan
+from cortexlearn.analyses.prediction.tasks import Kind
+from cortexlearn.anatomy.feature import Feature
+from cortexlearn.model_selection.outcomes import Outcome, Selection
+from cortexlearn.record.cells import KEYS, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE, WITHOUT
+from cortexlearn.targets.base import Predictions, Target
 
-Pipeline: TypeAlias = tuple[str, str, str]
-Cells: TypeAlias = dict[Pipeline, list[Outcome]]
-Columns: TypeAlias = dict[str, Any]
-Load: TypeAlias = Callable[[Task], list[list[Outcome]]]
-
-_PER_FOLD = ["n_train", "n_features", "params", "inner_score", "fits", "failed_fits"]
-_PREDICTIONS = ["repeat", "fold", "subject", "truth", "predicted", "score", "n_features"]
-_EMPTY = {
-    "curves": ["n_features", "accuracy", "balanced_accuracy", "sensitivity", "specificity"],
-    "permutations": ["permutation", *metrics.METRICS],
-    "learning": ["fraction", "n_train", *metrics.METRICS],
-    "baseline": [*_PREDICTIONS, "standard_score", "probability"],
-}
-
-
-def gather(plan: Plan, tasks: Iterable[Task], load: Load) -> Cells:
-    """Each pipeline's outcomes over the tasks, in order."""
-    cells: Cells = defaultdict(list)
-    for task in tasks:
-        pipelines = task.features(plan).methods.pipelines
-        for (selector, classifier), outcomes in zip(pipelines, load(task), strict=True):
-            pipeline = (task.feature_set, selector.name, classifier.name)
-            cells[pipeline] += [outcome | {"pipeline": pipeline} for outcome in outcomes]
-    return cells
-
-
-def best_of(rivals: Iterable[Outcome]) -> Outcome:
-    """By inner score. Ties go to fewer features, then to the earlier pipeline."""
-    return max(rivals, key=lambda outcome: (outcome["inner_score"], -outcome["n_features"]))
-
-
-def _with_auto(cells: Cells) -> Cells:
-    if len(cells) < 2:
-        return cells
-    chosen = [best_of(rivals) for rivals in zip(*cells.values(), strict=True)]
-    return {**cells, (AUTO, AUTO, AUTO): chosen}
+_PER_FOLD = (
+    "repeat",
+    "fold",
+    "n_train",
+    "n_features",
+    "params",
+    "inner_score",
+    "fits",
+    "failed_fits",
+)
+_SHARED = ("folds", "selections")  # the frames that every kind of target has in common
+_OPTIONAL = {"permutations": ["permutation"], "learning": ["fraction", "n_train"]}
 
 
 class Collector:
-    """Builds the record's frames, one contrast at a time."""
+    """Builds the record's frames, one target at a time.
 
-    def __init__(self, plan: Plan, subjects: Array, load: Load) -> None:
-        self._plan, self._subjects, self._load = plan, subjects, load
-        self._blocks: dict[str, list[tuple[Sequence[str], Columns]]] = defaultdict(list)
-        self.features_out: dict[str, dict[str, Any]] = defaultdict(dict)
+    It also notes the features that reach each feature set's selectors, and for each estimator
+    that had failed fits, the first cause.
+    """
+
+    def __init__(
+        self, plans: Mapping[str, TargetPlan], subjects: Array, load: LoadOutcomes
+    ) -> None:
+        self._subjects, self._load = subjects, load
+        self._parts: dict[str, list[Columns]] = defaultdict(list)
+        self._empty: dict[str, list[str]] = {}
+        self.features: dict[str, dict[str, Feature]] = defaultdict(dict)
         self.failures: dict[str, str] = {}
-        for contrast in plan.contrasts.values():
-            self._nested(contrast)
-            self._optional(contrast)
+        for plan in plans.values():
+            self._add_nested(plan)
+            self._add_audit(plan)
+            self._add_reruns(plan)
+            self._add_baselines(plan)
+            self._add_others(plan)
 
     def frames(self) -> dict[str, pd.DataFrame]:
-        """By the name of the record's field."""
-        empty = {name: pd.DataFrame(columns=KEYS + more) for name, more in _EMPTY.items()}
-        return empty | {name: _frame(blocks) for name, blocks in self._blocks.items()}
-
-    def _cells(self, contrast: Contrast, kind: Kind, indices: Iterable[float] = (0,)) -> Cells:
-        baseline = self._plan.baseline if kind is Kind.BASELINE else None
-        names = [baseline.name] if baseline else self._plan.feature_sets
-        tasks = (Task(kind, contrast.name, name, index) for name in names for index in indices)
-        return gather(self._plan, tasks, self._load)
+        """By name. A part that the study did not ask for has its columns and no rows."""
+        made = {name: build_frame(parts) for name, parts in self._parts.items()}
+        return made | {
+            name: pd.DataFrame(columns=c) for name, c in self._empty.items() if name not in made
+        }
 
     def _add(
-        self, frame: str, contrast: Contrast, pipeline: Pipeline, protocol: str, columns: Columns
+        self, frame: str, target: Target, pipeline: Pipeline, protocol: str, columns: Columns
     ) -> None:
-        self._blocks[frame].append(((contrast.name, *pipeline, protocol), columns))
+        name, keys = (frame, KEYS) if frame in _SHARED else (target.prefix + frame, target.keys)
+        cell = dict(zip(keys, (target.name, *pipeline, protocol), strict=True))
+        self._parts[name].append({**cell, **columns})
+
+    def _add_predictions(
+        self,
+        frame: str,
+        target: Target,
+        pipeline: Pipeline,
+        protocol: str,
+        cell: Sequence[Candidate],
+    ) -> None:
+        outcomes = [candidate.outcome for candidate in cell]
+        self._add(frame, target, pipeline, protocol, _predictions(target, self._subjects, outcomes))
 
     def _add_cell(
-        self, contrast: Contrast, pipeline: Pipeline, protocol: str, outcomes: list[Outcome]
+        self, target: Target, pipeline: Pipeline, protocol: str, cell: Sequence[Candidate]
     ) -> None:
-        cell = (contrast, pipeline, protocol)
-        self._add("predictions", *cell, _predictions(contrast, self._subjects, outcomes))
-        self._add("folds", *cell, _folds(outcomes))
-        if pipeline[0] != AUTO:
-            self._add("curves", *cell, _curves(outcomes, len(contrast.classes)))
-            for cause in filter(None, (outcome["failure"] for outcome in outcomes)):
-                self.failures.setdefault(pipeline[2], cause)
+        outcomes = [candidate.outcome for candidate in cell]
+        self._add_predictions("predictions", target, pipeline, protocol, cell)
+        self._add("folds", target, pipeline, protocol, _folds(cell))
+        if pipeline != AUTO_PIPELINE:
+            if curves := _curves(target, outcomes):
+                self._add("curves", target, pipeline, protocol, curves)
+            for cause in filter(None, (outcome.failure for outcome in outcomes)):
+                self.failures.setdefault(pipeline.estimator, cause)
 
-    def _nested(self, contrast: Contrast) -> None:
-        cells = self._cells(contrast, Kind.FOLD, range(len(contrast.splits)))
-        for pipeline, outcomes in _with_auto(cells).items():
-            self._add_cell(contrast, pipeline, NESTED, outcomes)
-            selections = _selections(outcomes)
-            self._add("selections", contrast, pipeline, NESTED, selections)
-            if pipeline[0] != AUTO:
-                known = self.features_out[pipeline[0]]
-                known |= outcomes[0]["features_out"]
-                known |= dict.fromkeys(sorted(set(selections["feature"]) - known.keys()))
+    def _add_nested(self, plan: TargetPlan) -> None:
+        target, fitted = (
+            plan.target,
+            gather(plan, self._load, Kind.FOLD, range(len(plan.design.splits))),
+        )
+        for pipeline, cell in with_choices(plan, fitted).items():
+            self._add_cell(target, pipeline, NESTED, cell)
+            selections = _selections([candidate.outcome for candidate in cell])
+            self._add("selections", target, pipeline, NESTED, selections)
+            if pipeline in fitted:
+                known = self.features[pipeline.feature_set]
+                known |= {feature.name: feature for feature in cell[0].outcome.features_out or ()}
+                known |= {
+                    name: Feature(name)
+                    for name in sorted(set(selections["feature"]) - known.keys())
+                }
+        for stack, members in plan.stacks.items():
+            for member in members:
+                self.features[stack] |= self.features[member]
+                pipeline, rest = (
+                    Pipeline(stack, WITHOUT, member),
+                    [m for m in members if m != member],
+                )
+                self._add_predictions(
+                    "ablations", target, pipeline, NESTED, stacked(plan, fitted, pipeline, rest)
+                )
+        self._empty[target.prefix + "curves"] = [*target.keys, "n_features", "coverage"]
+        self._empty[target.prefix + "baseline"] = list(
+            self._parts[target.prefix + "predictions"][0]
+        )
+        for name, columns in _OPTIONAL.items():
+            self._empty[target.prefix + name] = [*target.keys, *columns, *target.null_metrics]
 
-    def _optional(self, contrast: Contrast) -> None:
-        validation = self._plan.validation
+    def _add_audit(self, plan: TargetPlan) -> None:
         audits = {LEAKY: Kind.LEAKY, LEAKY_SHUFFLED: Kind.LEAKY_SHUFFLED}
-        for protocol, kind in audits.items() if validation.audit else ():
-            for pipeline, outcomes in self._cells(contrast, kind).items():
-                self._add_cell(contrast, pipeline, protocol, outcomes)
-        if self._plan.baseline:
-            cells = self._cells(contrast, Kind.BASELINE, range(len(contrast.splits)))
-            for pipeline, outcomes in cells.items():
-                columns = _predictions(contrast, self._subjects, outcomes)
-                self._add("baseline", contrast, pipeline, NESTED, columns)
+        for protocol, kind in audits.items() if plan.design.validation.audit else ():
+            for pipeline, cell in gather(plan, self._load, kind).items():
+                self._add_cell(plan.target, pipeline, protocol, cell)
+
+    def _add_reruns(self, plan: TargetPlan) -> None:
+        """The permutations and the learning curve, of which only the scores are kept."""
+        target, validation = plan.target, plan.design.validation
         for number in range(1, validation.permutations + 1):
-            cells = _with_auto(self._cells(contrast, Kind.PERMUTATION, [number]))
-            for pipeline, outcomes in cells.items():
-                columns = {"permutation": [number], **_scores(outcomes)}
-                self._add("permutations", contrast, pipeline, NESTED, columns)
+            for pipeline, cell in with_choices(
+                plan, gather(plan, self._load, Kind.PERMUTATION, [number])
+            ).items():
+                self._add(
+                    "permutations",
+                    target,
+                    pipeline,
+                    NESTED,
+                    {"permutation": number, **_scores(target, cell)},
+                )
         for share in sorted(set(validation.learning_curve)):
-            cells = _with_auto(self._cells(contrast, Kind.LEARNING, [share]))
-            for pipeline, outcomes in cells.items():
-                size = np.mean([outcome["n_train"] for outcome in outcomes])
-                columns = {"fraction": [share], "n_train": [size], **_scores(outcomes)}
-                self._add("learning", contrast, pipeline, NESTED, columns)
+            for pipeline, cell in with_choices(
+                plan, gather(plan, self._load, Kind.LEARNING, [share])
+            ).items():
+                size = np.mean([candidate.outcome.n_train for candidate in cell])
+                self._add(
+                    "learning",
+                    target,
+                    pipeline,
+                    NESTED,
+                    {"fraction": share, "n_train": size, **_scores(target, cell)},
+                )
+
+    def _add_baselines(self, plan: TargetPlan) -> None:
+        for pipeline, cell in gather(
+            plan, self._load, Kind.BASELINE, range(len(plan.design.splits))
+        ).items():
+            self._add_predictions("baseline", plan.target, pipeline, NESTED, cell)
+
+    def _add_others(self, plan: TargetPlan) -> None:
+        if len(plan.target.others):
+            final = headline(with_choices(plan, gather(plan, self._load, Kind.FINAL)))
+            self._add_predictions("others", plan.target, final[0].pipeline, NESTED, final)
 
 
-def _frame(blocks: list[tuple[Sequence[str], Columns]]) -> pd.DataFrame:
-    lengths = [len(next(iter(columns.values()))) for _, columns in blocks]
-    block = np.repeat(np.arange(len(blocks)), lengths)
-    keys = zip(*(cell for cell, _ in blocks), strict=True)
-    data = {
-        name: pd.Series(values).array.take(block) for name, values in zip(KEYS, keys, strict=True)
-    }
-    for name in dict.fromkeys(name for _, columns in blocks for name in columns):
-        parts = [
-            columns[name] if name in columns else np.full(length, np.nan)
-            for (_, columns), length in zip(blocks, lengths, strict=True)
-            if length
-        ]
-        data[name] = np.concatenate(parts) if parts else np.empty(0)
-    return pd.DataFrame(data, copy=False)
+def _joined(parts: Iterable[object], field: str) -> Array:
+    return np.concatenate([getattr(part, field) for part in parts])
 
 
-def _joined(outcomes: Iterable[Mapping[str, Any]], key: str, dtype: Any = None) -> Array:
-    return np.array(list(chain.from_iterable(outcome[key] for outcome in outcomes)), dtype)
+def _spread(outcomes: Sequence[Outcome], field: str, counts: Sequence[int]) -> Array:
+    return np.repeat([getattr(outcome, field) for outcome in outcomes], counts)
 
 
-def _spread(outcomes: list[Outcome], key: str, counts: Sequence[int]) -> Array:
-    return np.repeat([outcome[key] for outcome in outcomes], counts)
+def _held_out(outcomes: Sequence[Outcome], scores: str) -> Predictions:
+    counts = [len(outcome.rows) for outcome in outcomes]
+    return Predictions(
+        *(_joined(outcomes, field) for field in ("truth", "predicted", scores)),
+        *(_spread(outcomes, field, counts) for field in ("repeat", "fold")),
+    )
 
 
-def _predictions(contrast: Contrast, subjects: Array, outcomes: list[Outcome]) -> Columns:
-    counts = [len(outcome["rows"]) for outcome in outcomes]
-    names = np.array(contrast.classes[::-1], dtype=object)
-    columns = {
-        "repeat": _spread(outcomes, "repeat", counts),
-        "fold": _spread(outcomes, "fold", counts),
-        "subject": subjects[contrast.rows[_joined(outcomes, "rows")]],
-        "truth": names[_joined(outcomes, "truth")],
-        "predicted": names[_joined(outcomes, "predicted")],
-        "score": _joined(outcomes, "score"),
-        "n_features": _spread(outcomes, "n_features", counts),
-    }
-    for key in [key for key in ("standard_score", "probability") if key in outcomes[0]]:
-        positive, *others = _joined(outcomes, key).T[::-1]
-        columns[key] = positive
-        if len(others) > 1:
-            columns |= {f"{key}_{place}": values for place, values in enumerate(others, 2)}
-    return columns
-
-
-def _folds(outcomes: list[Outcome]) -> Columns:
-    columns = {
-        key: [outcome[key] for outcome in outcomes] for key in ("repeat", "fold", *_PER_FOLD)
-    }
-    chosen = np.array([outcome["pipeline"] for outcome in outcomes], dtype=object).T
+def _predictions(target: Target, subjects: Array, outcomes: Sequence[Outcome]) -> Columns:
+    held_out = _held_out(outcomes, "scores")
+    calibrated = [
+        target.calibrated(o.calibration, o.scores, o.truth) for o in outcomes if o.calibration
+    ]
     return {
-        **columns,
-        "n_test": [len(outcome["rows"]) for outcome in outcomes],
+        "repeat": held_out.repeat,
+        "fold": held_out.fold,
+        "subject": subjects[_joined(outcomes, "rows")],
+        **target.prediction_columns(
+            held_out,
+            _joined(outcomes, "standard_scores"),
+            np.concatenate(calibrated) if calibrated else None,
+        ),
+        "n_features": _spread(outcomes, "n_features", [len(outcome.rows) for outcome in outcomes]),
+    }
+
+
+def _folds(cell: Sequence[Candidate]) -> Columns:
+    chosen = np.array([candidate.pipeline for candidate in cell], dtype=object).T
+    return {
+        **{field: [getattr(outcome, field) for _, outcome in cell] for field in _PER_FOLD},
+        "n_test": [len(outcome.rows) for _, outcome in cell],
         **{f"chosen_{name}": values for name, values in zip(PIPELINE, chosen, strict=True)},
     }
 
 
-def _selections(outcomes: list[Outcome]) -> Columns:
-    parts = [outcome["selection"] for outcome in outcomes]
-    counts = [len(part["rank"]) for part in parts]
-    return {key: _spread(outcomes, key, counts) for key in ("repeat", "fold")} | {
-        key: _joined(parts, key, object if key == "feature" else None) for key in parts[0]
+def _selections(outcomes: Sequence[Outcome]) -> Columns:
+    parts = [outcome.selection for outcome in outcomes if outcome.selection]
+    counts = [len(part.feature) for part in parts]
+    return {
+        **{field: _spread(outcomes, field, counts) for field in ("repeat", "fold")},
+        "feature": np.array([name for part in parts for name in part.feature], dtype=object),
+        **{field: _joined(parts, field) for field in Selection.model_fields if field != "feature"},
     }
 
 
-def _curves(outcomes: list[Outcome], n_classes: int) -> Columns:
-    reached = _joined((outcome["curve"] for outcome in outcomes), "sizes", np.int64)
-    sizes, folds = np.unique(reached, return_counts=True)
-    confusion = np.zeros((len(sizes), n_classes, n_classes))
-    for outcome in outcomes:
-        if (curve := outcome["curve"])["sizes"]:
-            rows = np.searchsorted(sizes, curve["sizes"])[:, None]
-            np.add.at(confusion, (rows, outcome["truth"], np.array(curve["predicted"])), 1)
-    hits, members = np.einsum("sii->si", confusion), confusion.sum(axis=2)
-    others = members.sum(axis=1, keepdims=True) - members
-    with np.errstate(invalid="ignore"):  # a count that few folds reached may lack a class
-        recall, rejection = hits / members, 1 - (confusion.sum(axis=1) - hits) / others
-    positives = slice(1 if n_classes == 2 else 0, None)
+def _curves(target: Target, outcomes: Sequence[Outcome]) -> Columns:
+    curves = [(o.curve, o.truth) for o in outcomes if o.curve and len(o.curve.sizes)]
+    if not curves:
+        return {}
+    sizes, folds = np.unique(_joined((curve for curve, _ in curves), "sizes"), return_counts=True)
+    size = np.concatenate([np.repeat(curve.sizes, len(truth)) for curve, truth in curves])
+    truth = np.concatenate([np.tile(truth, len(curve.sizes)) for curve, truth in curves])
+    predicted = np.concatenate([curve.predicted.ravel() for curve, _ in curves])
     return {
         "n_features": sizes,
-        "accuracy": hits.sum(axis=1) / members.sum(axis=1),
-        "balanced_accuracy": recall.mean(axis=1),
-        "sensitivity": recall[:, positives].mean(axis=1),
-        "specificity": rejection[:, positives].mean(axis=1),
+        **target.curve_columns(np.searchsorted(sizes, size), truth, predicted),
         "coverage": folds / len(outcomes),
     }
 
 
-def _scores(outcomes: list[Outcome]) -> Columns:
-    counts = [len(outcome["rows"]) for outcome in outcomes]
-    standard = _joined(outcomes, "standard_score")
-    held_out = (
-        _joined(outcomes, "truth"),
-        _joined(outcomes, "predicted"),
-        standard[:, 1] if standard.shape[1] == 2 else standard,
-        _spread(outcomes, "repeat", counts),
-        _spread(outcomes, "fold", counts),
-    )
-    return {name: [float(metrics.study_score(name, *held_out))] for name in metrics.METRICS}
+def _scores(target: Target, cell: Sequence[Candidate]) -> Columns:
+    return target.study_scores(_held_out([outcome for _, outcome in cell], "standard_scores"))

@@ -9,17 +9,18 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.arrays import Bools, Floats, Ints
-from cortexlearn.anatomy.columns import anatomy, known_features
+from cortexlearn._utils.frames import Columns, build_frame
+from cortexlearn.anatomy.columns import anatomy
 from cortexlearn.anatomy.feature import Feature
-from cortexlearn.persistence.record import PIPELINE, Record
-from cortexlearn.targets.classes.held_out import Columns, Key, rows_by_cell, split_numbers, stack
+from cortexlearn.record.cells import PIPELINE, Key, rows_by_cell, split_numbers
+from cortexlearn.record.record import Record, once_per_record
 
 TOP = 10
 
 
 @dataclass(frozen=True)
 class Selections:
-    """One cell's rows of `Record.selections`. `feature` is a place in `names`."""
+    """One cell's rows of `selections.parquet`. `feature` is a place in `names`."""
 
     key: Key
     names: list[str]
@@ -48,8 +49,9 @@ class Selections:
 
 def selections(record: Record) -> Iterator[Selections]:
     """The selections of each nested cell."""
-    frame, sets = record.selections, record.run["feature_sets"]
-    cells = rows_by_cell(frame)
+    frame, sets = record.frame("selections"), record.run.feature_sets
+    if not (cells := rows_by_cell(frame)):
+        return
     feature, stored = pd.factorize(frame["feature"])
     stored = np.asarray(stored, dtype=object)
     repeat, fold = (frame[name].to_numpy(np.int64) for name in ("repeat", "fold"))
@@ -67,10 +69,11 @@ def selections(record: Record) -> Iterator[Selections]:
         yield Selections(key, names, int(split.max()) + 1, split, place, selected[rows], **values)
 
 
+@once_per_record
 def importance(record: Record) -> pd.DataFrame:
     """A row for each nested cell and each feature that it could use, the best first."""
-    known = known_features(record)
-    return stack(_cell_importance(cell, known) for cell in selections(record))
+    known = record.known_features
+    return build_frame(_cell_importance(cell, known) for cell in selections(record))
 
 
 def _cell_importance(cell: Selections, known: dict[str, Feature]) -> Columns:
@@ -108,7 +111,7 @@ def nogueira(counts: Floats, n_folds: int) -> float:
 
 def stability(record: Record) -> pd.DataFrame:
     """How far the outer folds agree on the features used, and on the ten best ranked."""
-    return stack(
+    return build_frame(
         {
             **cell.key._asdict(),
             "folds": cell.n_folds,
@@ -135,7 +138,7 @@ def importance_sums(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         if len(rows):
             group, names = pd.factorize(np.fromiter(map(tuple, places[rows]), object, len(rows)))
             parts.append({**key._asdict(), **_sums(group, list(names), by, values[rows])})
-    return stack(parts)
+    return build_frame(parts)
 
 
 def _sums(group: Ints, names: list[tuple[str, ...]], by: list[str], values: Floats) -> Columns:

@@ -1,129 +1,158 @@
-"""The plan of a study: all that a worker needs to fit any part of it."""
+"""The plan of a study's predictions: each target with its folds, feature sets and methods."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from cortexlearn._utils.arrays import Array, Floats
-from cortexlearn._utils.errors import InputError
-from cortexlearn._utils.phrases import listing
-from cortexlearn.anatomy.feature import Feature
+from cortexlearn._utils.errors import InputError, located
+from cortexlearn._utils.names import match_name
+from cortexlearn._utils.phrases import listing, suggest
+from cortexlearn.analyses.prediction import checks
+from cortexlearn.analyses.prediction.covariates import Covariates, covariate_set, find_covariates
+from cortexlearn.dataset.blocks import EVERYTHING
+from cortexlearn.dataset.columns import find_column, group_labels, person_codes, values_of
 from cortexlearn.dataset.dataset import Dataset
-from cortexlearn.dataset.feature_sets import plan_feature_sets
+from cortexlearn.dataset.feature_sets import FeatureSet, default_entries, select_features
+from cortexlearn.dataset.sides import assign_sides
+from cortexlearn.model_selection.problem import Design, Problem
+from cortexlearn.model_selection.splits import Structure, derive_seed
 from cortexlearn.plugin.catalogue import Catalogue
+from cortexlearn.record.cells import AUTO
 from cortexlearn.study.components import configure
-from cortexlearn.study.covariates import (
-    Covariates,
-    as_features,
-    find_column,
-    find_covariates,
-    values_of,
-)
-from cortexlearn.study.methods import Methods, SelectorMethod
-from cortexlearn.study.settings import LeaveOut, Study, Validation, default_methods
-from cortexlearn.targets.classes.contrasts import Contrast, plan_contrasts
-
-MAX_SUBSETS = 100_000
-LARGE_CELLS = 8_000_000
+from cortexlearn.study.defaults import default_sections, sections_in_effect
+from cortexlearn.study.methods import Methods
+from cortexlearn.study.settings import LeaveOut, Stack, Study
+from cortexlearn.targets import TARGET_KINDS
+from cortexlearn.targets.base import Target
 
 
-@dataclass(frozen=True)
-class FeatureSet:
-    """Columns of the whole cohort, and the methods that run on them."""
+@dataclass(frozen=True, eq=False)
+class TargetPlan:
+    """One target's problems, by feature set. `baselines` predict it without brain measures."""
 
-    name: str
-    X: Floats
-    features: tuple[Feature, ...]
+    design: Design
     methods: Methods
+    covariates: Covariates
+    problems: Mapping[str, Problem]
+    baselines: Mapping[str, Problem]
+    stacks: Mapping[str, Sequence[str]]  # each one's members
 
     @property
-    def is_large(self) -> bool:
-        """Whether copies of the data, and not calls, are what costs."""
-        return self.X.size > LARGE_CELLS
-
-
-@dataclass(frozen=True)
-class Plan:
-    """Arrays and descriptors only, so that it travels well. `baseline` holds the covariates."""
-
-    seed: int
-    validation: Validation
-    contrasts: Mapping[str, Contrast]
-    feature_sets: Mapping[str, FeatureSet]
-    baseline: FeatureSet | None
-    methods: Methods
-    groups: Array  # each row's label
-    covariates: Mapping[str, Array]  # by the names that steps use
-    columns: Covariates
+    def target(self) -> Target:
+        return self.design.target
 
     @property
     def compares(self) -> bool:
         """Whether there are several pipelines, and so an `auto` row."""
-        return len(self.feature_sets) * len(self.methods.pipelines) > 1
+        return len(self.problems) * len(self.methods.pipelines) > 1
 
 
-def make_plan(study: Study, methods: Methods, cohort: Dataset, catalogue: Catalogue) -> Plan:
-    """Check a study against its cohort and lay out the work. Nothing is fitted."""
-    columns = find_covariates(cohort, methods.steps)
-    groups = values_of(cohort, cohort.label)
-    contrasts = plan_contrasts(study, groups, _ties(study, cohort, columns))
-    feature_sets = {}
-    for name, names in plan_feature_sets(study.feature_sets, cohort, columns.named).items():
-        X = np.ascontiguousarray(cohort.table.frame[names].to_numpy(np.float64))
-        features = tuple(cohort.table.features[column] for column in names)
-        feature_sets[name] = FeatureSet(name, X, features, methods)
-        for selector in methods.selectors:
-            if selector.searching.search == "exhaustive":
-                _refuse_endless_search(selector, len(names), study.validation)
-    baseline = None
-    if columns.named:
-        simple = configure(default_methods("covariates").__getitem__, catalogue)
-        baseline = FeatureSet("covariates", *as_features(cohort, columns), simple)
-    covariates = {typed: values_of(cohort, column) for typed, column in columns.columns.items()}
-    return Plan(
-        study.seed,
-        study.validation,
-        contrasts,
-        feature_sets,
-        baseline,
-        methods,
-        groups,
-        covariates,
-        columns,
+def plan_targets(study: Study, dataset: Dataset, catalogue: Catalogue) -> dict[str, TargetPlan]:
+    """Check a study against its dataset and lay out the work. Nothing is fitted."""
+    targets: dict[str, tuple[Target, Methods, Covariates]] = {}
+    for kind in TARGET_KINDS:
+        if found := kind.plan(study, dataset):
+            sections = sections_in_effect(study, kind.estimators)
+            methods = configure(sections, kind.estimators, kind.kind, catalogue)
+        elif getattr(study, kind.estimators):
+            cause = f"there are [{kind.estimators}] and no [{kind.section}] for them to predict"
+            raise InputError(cause, "Add those, or remove these.")
+        for target in found:
+            if target.name in targets:
+                cause = f"a contrast and a target are both named '{target.name}'"
+                raise InputError(cause, "Rename one.", place=f"[{kind.section}]")
+            targets[target.name] = target, methods, find_covariates(dataset, methods.steps, target)
+    if not targets:
+        return {}
+    feature_sets = _feature_sets(
+        study,
+        dataset,
+        [target.column for target, _, _ in targets.values()],
+        [column for _, _, covariates in targets.values() for column in covariates.named],
     )
+    stacks = {name: _members(name, members, feature_sets) for name, members in study.stacks.items()}
+    plans = {}
+    for name, (target, methods, covariates) in targets.items():
+        design = _design(study, dataset, target, covariates)
+        problems = {key: Problem(design, chosen, methods) for key, chosen in feature_sets.items()}
+        for key, problem in problems.items():
+            with located(f"[feature_sets] {key}"):
+                checks.check_predictors(problem.feature_set, target, dataset)
+                checks.check_sides(problem)
+            for selector in methods.selectors:
+                checks.check_search(selector, len(problem.feature_set.features), study.validation)
+        baselines = _baselines(design, dataset, covariates, catalogue)
+        plans[name] = TargetPlan(design, methods, covariates, problems, baselines, stacks)
+    return plans
 
 
-def _ties(study: Study, cohort: Dataset, columns: Covariates) -> dict[str, Array]:
-    names = {"person": cohort.person, "site": columns.site}
+def _feature_sets(
+    study: Study, dataset: Dataset, targets: Sequence[str], covariates: Sequence[str]
+) -> dict[str, FeatureSet]:
+    sets = {}
+    for name, entries in (study.feature_sets or {EVERYTHING: default_entries(dataset)}).items():
+        with located(f"[feature_sets] {name}" if study.feature_sets else "[feature_sets]"):
+            if name == AUTO:
+                raise InputError(f"the name '{AUTO}' is reserved", "Rename the set.")
+            if not isinstance(entries, Stack):
+                sets[name] = select_features(name, entries, dataset, targets, covariates)
+    return sets
+
+
+def _members(stack: str, typed: Sequence[str], feature_sets: Mapping[str, FeatureSet]) -> list[str]:
+    members: list[str] = []
+    with located(f"[feature_sets] {stack}"):
+        for name in typed:
+            if (member := match_name(name, feature_sets)) is None:
+                cause = f"the member '{name}' is not a feature set that lists measures or columns"
+                raise InputError(cause, suggest(name, feature_sets) if feature_sets else "Add it.")
+            if member in members:
+                raise InputError(f"the member '{member}' is named twice", "Name it once.")
+            members.append(member)
+    return members
+
+
+def _design(study: Study, dataset: Dataset, target: Target, covariates: Covariates) -> Design:
+    ties = {"person": dataset.person, "site": covariates.site}
     if isinstance(outer := study.validation.outer, LeaveOut):
         place = "[validation] outer"
-        names["left_out"] = column = find_column(cohort, outer.leave_out, place)
-        values = values_of(cohort, column)
+        ties["left_out"] = column = find_column(dataset, outer.leave_out, place)
+        values = values_of(dataset, column)
         if (blank := np.isnan(values) if values.dtype.kind == "f" else values == "").any():
-            cause = f"'{column}' is empty for {listing(cohort.participants.index[blank])}"
+            cause = f"'{column}' is empty for {listing(dataset.participants.index[blank])}"
             raise InputError(cause, "Fill it in, or exclude them.", place=place)
-    return {key: values_of(cohort, name) for key, name in names.items() if name}
+    codes = {
+        key: np.unique(values_of(dataset, column), return_inverse=True)[1]
+        for key, column in ties.items()
+        if column
+    }
+    right_sided = None
+    if dataset.side:
+        sides, seed = dataset.participants[dataset.side], derive_seed(study.seed, "side")
+        right_sided = assign_sides(sides, person_codes(dataset), target.rows, seed)
+    design = Design(
+        target,
+        study.validation,
+        study.seed,
+        Structure(**codes),
+        group_labels(dataset),
+        {typed: values_of(dataset, column) for typed, column in covariates.columns.items()},
+        right_sided,
+    )
+    with located(f"[{target.section}] {target.name}"):
+        checks.check_splits(design)
+    return design
 
 
-def count_subsets(pool: int, validation: Validation) -> int:
-    """How many subsets an exhaustive search of a pool tries."""
-    if not isinstance(validation.sizes, list):
-        return int(2**pool) - 1
-    return sum(math.comb(pool, size) for size in {min(size, pool) for size in validation.sizes})
-
-
-def _refuse_endless_search(selector: SelectorMethod, width: int, validation: Validation) -> None:
-    pool = min(selector.searching.pool or width, width)
-    if (count := count_subsets(pool, validation)) > MAX_SUBSETS:
-        shown = f"{count:,}" if count < 10**24 else f"about 10^{int(math.log10(count))}"
-        raise InputError(
-            f"an exhaustive search of {pool} features has {shown} subsets in every split, and "
-            f"the limit is {MAX_SUBSETS:,}",
-            "Set `pool` to 16 or less, list small `sizes` under [validation], or use `search = "
-            '"floating"`.',
-            place=f"[selectors.{selector.name}]",
-        )
+def _baselines(
+    design: Design, dataset: Dataset, covariates: Covariates, catalogue: Catalogue
+) -> dict[str, Problem]:
+    if not covariates.named:
+        return {}
+    target, columns = design.target, covariate_set(dataset, covariates)
+    sections = default_sections("covariates", target.estimators)
+    methods = configure(sections, target.estimators, target.kind, catalogue)
+    return {columns.name: Problem(design, columns, methods)}

@@ -1,79 +1,87 @@
-"""Every table of a study, by the name of its file."""
+"""The statistics of a record's predictions, over every kind of target."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import pandas as pd
 
-from cortexlearn.analyses.description.demographics import demographics
-from cortexlearn.analyses.description.participants import subject_flow
-from cortexlearn.analyses.maps.regions import group_differences, group_means
+from cortexlearn._utils.frames import Columns, build_frame
 from cortexlearn.analyses.prediction.importance import (
+    importance,
     importance_by_classifier,
     importance_sums,
     stability,
 )
-from cortexlearn.persistence.record import NESTED, Record
-from cortexlearn.targets.classes import diagnostics
-from cortexlearn.targets.classes.breakdowns import breakdowns
-from cortexlearn.targets.classes.comparisons import choices, comparisons
-from cortexlearn.targets.classes.held_out import Columns, HeldOut, Key, held_out_cells, stack
-from cortexlearn.targets.classes.intervals import estimates
-
-_REGION = ["atlas", "region", "hemisphere"]
+from cortexlearn.record.cells import NESTED, PIPELINE, STACKED, rows_by_cell
+from cortexlearn.record.record import Record
+from cortexlearn.statistics.group_tests import t_p_value
+from cortexlearn.statistics.resampled import paired_difference
+from cortexlearn.statistics.significance import Estimate, t_margin
+from cortexlearn.targets import TARGET_KINDS
 
 
-class _Study(NamedTuple):
-    record: Record
-    cells: Mapping[Key, HeldOut]
-    importance: pd.DataFrame
-
-    def each_cell(self, describe: Callable[[HeldOut], Iterable[Columns]]) -> pd.DataFrame:
-        cells = self.cells.items()
-        return stack({**key.marked(), **part} for key, held in cells for part in describe(held))
+def prediction_files(record: Record) -> dict[str, pd.DataFrame]:
+    """Each kind of target's summary, and the importance of features."""
+    summaries = {f"{kind.summary_name}.csv": kind.summary(record) for kind in TARGET_KINDS}
+    return {**summaries, "importance.parquet": importance(record)}
 
 
-BUILDERS: dict[str, Callable[[_Study], pd.DataFrame]] = {
-    "confusion": lambda s: s.each_cell(diagnostics.confusion),
-    "predictive_values": lambda s: s.each_cell(diagnostics.predictive_values),
-    "calibration": lambda s: s.each_cell(diagnostics.calibration),
-    "roc": lambda s: s.each_cell(diagnostics.roc),
-    "feature_counts": lambda s: _feature_counts(s.record),
-    "comparisons": lambda s: comparisons(s.record, s.cells),
-    "choices": lambda s: choices(s.record, s.cells),
-    "stability": lambda s: stability(s.record),
-    "importance_by_region": lambda s: importance_sums(s.importance, _REGION),
-    "importance_by_measure": lambda s: importance_sums(s.importance, ["measure"]),
-    "importance_by_hemisphere": lambda s: importance_sums(s.importance, ["hemisphere"]),
-    "importance_by_classifier": lambda s: importance_by_classifier(s.importance),
-    "covariates_only": lambda s: _covariates_only(s.record),
-    "breakdowns": lambda s: breakdowns(s.record, s.cells),
-    "learning_curve": lambda s: s.record.learning,
-    "group_means": lambda s: group_means(s.record),
-    "group_differences": lambda s: group_differences(s.record, subcortical=False),
-    "subcortical_differences": lambda s: group_differences(s.record, subcortical=True),
-    "demographics": lambda s: demographics(s.record),
-    "subject_flow": lambda s: subject_flow(s.record),
-}
+def prediction_tables(record: Record) -> dict[str, pd.DataFrame]:
+    """The tables by name. None holds a subject's id."""
+    if (features := importance(record)).empty:
+        return {}
+    return {
+        **{name: table for kind in TARGET_KINDS for name, table in kind.tables(record).items()},
+        "choices": build_frame(_choices(record)),
+        "added_value": build_frame(_added_value(record)),
+        "stability": stability(record),
+        "importance_by_region": importance_sums(features, ["atlas", "region", "hemisphere"]),
+        "importance_by_measure": importance_sums(features, ["measure"]),
+        "importance_by_hemisphere": importance_sums(features, ["hemisphere"]),
+        "importance_by_classifier": importance_by_classifier(features),
+    }
 
 
-def tables(
-    record: Record, cells: Mapping[Key, HeldOut], importance: pd.DataFrame
-) -> dict[str, pd.DataFrame]:
-    """The tables that have rows. None holds a subject's id."""
-    study = _Study(record, cells, importance)
-    return {name: table for name, build in BUILDERS.items() if len(table := build(study))}
+def _choices(record: Record) -> Iterator[Columns]:
+    """How many outer folds chose each pipeline, the most often chosen first."""
+    folds = record.frame("folds")
+    cells = {key: rows for key, rows in rows_by_cell(folds).items() if not key.optimistic}
+    for auto, rows in cells.items():
+        if not auto.auto:
+            continue
+        chosen = list(
+            folds.iloc[rows][[f"chosen_{name}" for name in PIPELINE]].itertuples(index=False)
+        )
+        rivals = [key[1:4] for key in cells if key.contrast == auto.contrast and not key.auto]
+        for pipeline in sorted(rivals, key=lambda pipeline: -chosen.count(pipeline)):
+            yield {
+                "contrast": auto.contrast,
+                **dict(zip(PIPELINE, pipeline, strict=True)),
+                "folds": chosen.count(pipeline),
+                "share": chosen.count(pipeline) / len(chosen),
+            }
 
 
-def _feature_counts(record: Record) -> pd.DataFrame:
-    return record.curves.assign(optimistic=record.curves["protocol"] != NESTED)
-
-
-def _covariates_only(record: Record) -> pd.DataFrame:
-    covariates = ", ".join(record.run["columns"].get("covariates") or ())
-    return stack(
-        {"contrast": key.contrast, "covariates": covariates, **estimates(held)}
-        for key, held in held_out_cells(record, record.baseline).items()
-    )
+def _added_value(record: Record) -> Iterator[Columns]:
+    """Each stack's score less that of the stack without one member, on the same folds."""
+    for kind in TARGET_KINDS:
+        if (ablations := record.frame(f"{kind.prefix}ablations")).empty:
+            continue
+        predictions = record.frame(f"{kind.prefix}predictions")
+        stacks = predictions[predictions[kind.keys[3]] == STACKED]
+        whole = kind.fold_scores(record, stacks)
+        for key, without in kind.fold_scores(record, ablations).items():
+            stack = whole[key._replace(selector=STACKED, classifier=STACKED, protocol=NESTED)]
+            gain, error, df = paired_difference(stack, without)
+            margin = float(t_margin(error, df))
+            yield {
+                "contrast": key.contrast,
+                "stack": key.feature_set,
+                "member": key.classifier,
+                "metric": stack.metric,
+                "score_with": stack.scores.mean(),
+                "score_without": without.scores.mean(),
+                **Estimate(gain, gain - margin, gain + margin).columns("difference"),
+                "p_value": float(t_p_value(gain / error, df)),
+            }

@@ -1,32 +1,26 @@
-"""The units of work. A task runs the same way on a thread, in a process or on a cluster."""
+"""The tasks of prediction. Each shares its preprocessing and rankings among all pipelines."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from cortexlearn._utils.arrays import Ints
-from cortexlearn.analyses.prediction.plan import FeatureSet, Plan
-from cortexlearn.model_selection.folds import Fold, Problem
-from cortexlearn.model_selection.protocols import Outcome, leaky, nested, nested_brief
-from cortexlearn.model_selection.splits import (
-    Split,
-    derive_seed,
-    outer_splits,
-    permutation,
-    subsample,
-)
-from cortexlearn.study.methods import EstimatorMethod, SelectorMethod
+from cortexlearn.analyses.prediction.plan import TargetPlan
+from cortexlearn.model_selection.folds import Fold
+from cortexlearn.model_selection.outcomes import Outcome
+from cortexlearn.model_selection.problem import Problem
+from cortexlearn.model_selection.protocols import Detail, leaky, nested
+from cortexlearn.model_selection.splits import Split, derive_seed, subsample
 
 
 class Kind(StrEnum):
     """What a task does, and so what its `number` means."""
 
-    FOLD = "outer fold"  # the place in the contrast's splits
+    FOLD = "outer fold"  # the place among the target's splits
     BASELINE = "covariates only"  # the same
     FINAL = "final model"
     LEAKY = "leaky"
@@ -36,113 +30,103 @@ class Kind(StrEnum):
 
 
 class Task(NamedTuple):
-    """Work that shares its preprocessing and rankings among all pipelines."""
+    """Every pipeline of one target and feature set, in one outer fold or in all of them."""
 
     kind: Kind
-    contrast: str
+    target: str
     feature_set: str
     number: float = 0
 
-    def features(self, plan: Plan) -> FeatureSet:
-        if self.kind is Kind.BASELINE and plan.baseline:
-            return plan.baseline
-        return plan.feature_sets[self.feature_set]
+    def problem(self, plan: TargetPlan) -> Problem:
+        """What it fits, with the true labels."""
+        return (plan.baselines if self.kind is Kind.BASELINE else plan.problems)[self.feature_set]
 
-    def folds(self, plan: Plan) -> int:
-        """About how many outer folds' work it is."""
-        whole = self.kind in (Kind.PERMUTATION, Kind.LEARNING)
-        return len(plan.contrasts[self.contrast].splits) if whole else 1
+    def detail(self, plan: TargetPlan) -> Detail:
+        """What its outcomes must hold."""
+        stacked = self.kind is not Kind.BASELINE and any(
+            self.feature_set in members for members in plan.stacks.values()
+        )
+        brief = Detail.HONEST_SCORE if plan.compares else Detail.NONE
+        return (Detail.INNER_SCORES if stacked else Detail.NONE) | {
+            Kind.FOLD: Detail.CALIBRATION | Detail.FEATURES,
+            Kind.BASELINE: Detail.CALIBRATION,
+            Kind.FINAL: Detail.CALIBRATION | Detail.FINAL_FIT | Detail.INNER_SCORES,
+        }.get(self.kind, brief)
+
+    @property
+    def where(self) -> str:
+        """The task in words, for a message."""
+        part = f"{self.kind} {self.number}" if self.number else str(self.kind)
+        part = "" if self.kind is Kind.FOLD else f", {part}"
+        return f"contrast '{self.target}', feature set '{self.feature_set}'{part}"
 
 
-def list_tasks(plan: Plan, final_models: bool) -> Iterator[Task]:
+def list_tasks(plans: Mapping[str, TargetPlan], final_models: bool) -> Iterator[Task]:
     """All of a study's tasks. The long ones come first, so that workers finish together."""
-    validation = plan.validation
-    pairs = [(contrast, name) for contrast in plan.contrasts for name in plan.feature_sets]
-    once = [Kind.LEAKY, Kind.LEAKY_SHUFFLED] * validation.audit + [Kind.FINAL] * final_models
-    yield from (Task(kind, *pair) for kind in once for pair in pairs)
+    validation = next(iter(plans.values())).design.validation
+    pairs = [(target, name) for target, plan in plans.items() for name in plan.problems]
+    for kind in [Kind.LEAKY, Kind.LEAKY_SHUFFLED] * validation.audit:
+        yield from (Task(kind, *pair) for pair in pairs)
+    for target, name in pairs:
+        if final_models or len(plans[target].target.others):
+            yield Task(Kind.FINAL, target, name)
     for share in sorted(set(validation.learning_curve), reverse=True):
         yield from (Task(Kind.LEARNING, *pair, share) for pair in pairs)
-    for contrast in plan.contrasts.values():
-        for place in range(len(contrast.splits)):
-            yield from (Task(Kind.FOLD, contrast.name, name, place) for name in plan.feature_sets)
-            if plan.baseline:
-                yield Task(Kind.BASELINE, contrast.name, plan.baseline.name, place)
+    for target, plan in plans.items():
+        for place in range(len(plan.design.splits)):
+            yield from (Task(Kind.FOLD, target, name, place) for name in plan.problems)
+            yield from (Task(Kind.BASELINE, target, name, place) for name in plan.baselines)
     for number in range(1, validation.permutations + 1):
         yield from (Task(Kind.PERMUTATION, *pair, number) for pair in pairs)
 
 
-def problem_of(plan: Plan, task: Task) -> tuple[Problem, Sequence[Split]]:
-    """The labels and outer splits of a task."""
-    contrast = plan.contrasts[task.contrast]
-    labels_from, splits, structure = np.arange(len(contrast.y)), contrast.splits, contrast.structure
+def final_fold(problem: Problem, where: str) -> Fold:
+    """All of a target's rows as training rows, for the final model and the leaky protocol."""
+    design, target = problem.design, problem.target
+    seed = derive_seed(design.seed, "everyone")
+    return Fold(problem, target.rows, target.others, design.borrowed, seed, where)
+
+
+def run_task(plan: TargetPlan, task: Task, places: Sequence[int]) -> list[list[Outcome]]:
+    """For each of the pipelines at these places, its outcome in each fold."""
+    problem, detail = task.problem(plan), task.detail(plan)
+    pipelines = [problem.methods.pipelines[place] for place in places]
     if task.kind in (Kind.PERMUTATION, Kind.LEAKY_SHUFFLED):
+        seed = derive_seed(plan.design.seed, task.kind.value, task.number)
         # The audit shows what no signal at all scores, so it shuffles across sites too.
-        blocks = structure.site if structure.left_out is None else structure.left_out
-        across = task.kind is Kind.LEAKY_SHUFFLED and structure.left_out is None
-        seed = derive_seed(plan.seed, task.kind.value, task.number)
-        labels_from = permutation(contrast.y, structure.person, None if across else blocks, seed)
-        splits = outer_splits(contrast.y[labels_from], structure, plan.validation, plan.seed)
-    elif task.kind in (Kind.FOLD, Kind.BASELINE):
-        splits = [splits[int(task.number)]]
-    return Problem(plan, contrast, task.features(plan), labels_from), splits
-
-
-def train_on_everyone(problem: Problem, task: Task) -> Fold:
-    """All of a contrast's rows as training rows, for the final model and the leaky protocol."""
-    rows, seed = np.arange(len(problem.contrast.y)), derive_seed(problem.plan.seed, "everyone")
-    return Fold(problem, rows, rows[:0], seed, _where(task))
-
-
-def run_task(plan: Plan, task: Task, places: Sequence[int]) -> list[str]:
-    """For each of the pipelines at these places, its outcome in each fold, as JSON."""
-    problem, splits = problem_of(plan, task)
-    pipelines = [problem.feature_set.methods.pipelines[place] for place in places]
-    if task.kind is Kind.FINAL:
-        everyone = train_on_everyone(problem, task)
-        return [json.dumps([nested(everyone, *pipeline)]) for pipeline in pipelines]
-    if task.kind in (Kind.LEAKY, Kind.LEAKY_SHUFFLED):
-        everyone = train_on_everyone(problem, task)
-        by_pipeline = [leaky(everyone, list(splits), *pipeline) for pipeline in pipelines]
-    else:
-        by_fold = [_outer_fold(problem, task, split, pipelines) for split in splits]
-        by_pipeline = [list(outcomes) for outcomes in zip(*by_fold, strict=True)]
-    held_out = [_held_out(problem, split, split.test) for split in splits]
-    return [
-        json.dumps([rows | outcome for rows, outcome in zip(held_out, outcomes, strict=True)])
-        for outcomes in by_pipeline
-    ]
-
-
-def _outer_fold(
-    problem: Problem,
-    task: Task,
-    split: Split,
-    pipelines: list[tuple[SelectorMethod, EstimatorMethod]],
-) -> list[Outcome]:
-    plan, train = problem.plan, split.train
-    seed = derive_seed(plan.seed, split.repeat, split.fold)
-    if task.kind is Kind.LEARNING:
-        y, person = problem.y(train), problem.person(train)
-        train = train[subsample(y, person, task.number, plan.validation.inner, seed)]
-    where = f"{_where(task)}, repeat {split.repeat}, fold {split.fold}"
-    training = Fold(problem, train, split.test, seed, where)
-    if task.kind in (Kind.LEARNING, Kind.PERMUTATION):
-        return [nested_brief(training, *pipeline, plan.compares) for pipeline in pipelines]
-    outcomes = [nested(training, *pipeline) for pipeline in pipelines]
-    if task.number == 0:  # one fold tells what the steps make of the features
-        given = {feature.name for feature in problem.feature_set.features}
-        made = training.preprocessing.features
-        features = {f.name: None if f.name in given else vars(f) for f in made}
-        outcomes = [outcome | {"features_out": features} for outcome in outcomes]
+        problem = replace(
+            problem, design=plan.design.permuted(seed, task.kind is Kind.LEAKY_SHUFFLED)
+        )
+    splits = problem.design.splits
+    if task.kind in (Kind.FINAL, Kind.LEAKY, Kind.LEAKY_SHUFFLED):
+        everyone = final_fold(problem, task.where)
+        return [
+            [nested(everyone, *pipeline, detail)]
+            if task.kind is Kind.FINAL
+            else leaky(everyone, splits, *pipeline)
+            for pipeline in pipelines
+        ]
+    outcomes: list[list[Outcome]] = [[] for _ in pipelines]
+    for split in [splits[int(task.number)]] if task.kind in (Kind.FOLD, Kind.BASELINE) else splits:
+        fold = _outer_fold(problem, task, split)
+        more: dict[str, object] = {"repeat": split.repeat, "fold": split.fold}
+        if task.kind is Kind.FOLD and task.number == 0:  # one fold tells what the steps make
+            more["features_out"] = fold.preprocessing.features
+        for found, pipeline in zip(outcomes, pipelines, strict=True):
+            found.append(nested(fold, *pipeline, detail).model_copy(update=more))
     return outcomes
 
 
-def _held_out(problem: Problem, split: Split, rows: Ints) -> Outcome:
-    truth = problem.y(rows).tolist()
-    return {"repeat": split.repeat, "fold": split.fold, "rows": rows.tolist(), "truth": truth}
-
-
-def _where(task: Task) -> str:
-    part = f"{task.kind} {task.number}" if task.number else str(task.kind)
-    part = "" if task.kind is Kind.FOLD else f", {part}"
-    return f"contrast '{task.contrast}', feature set '{task.feature_set}'{part}"
+def _outer_fold(problem: Problem, task: Task, split: Split) -> Fold:
+    design, target = problem.design, problem.target
+    train, test = target.rows[split.train], target.rows[split.test]
+    borrowed = design.structure.apart_from(design.borrowed, test)
+    seed = derive_seed(design.seed, split.repeat, split.fold)
+    if task.kind is Kind.LEARNING:
+        strata, people = target.strata(target.y[train]), design.structure.people(train)
+        train = train[subsample(strata, people, task.number, design.validation.inner, seed)]
+        borrowed = np.sort(
+            np.random.default_rng(seed).permutation(borrowed)[: round(task.number * len(borrowed))]
+        )
+    where = f"{task.where}, repeat {split.repeat}, fold {split.fold}"
+    return Fold(problem, train, test, borrowed, seed, where)

@@ -9,10 +9,11 @@ from cortexlearn._utils.arrays import Array, Floats
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.names import evident, match_name
 from cortexlearn._utils.phrases import listing
+from cortexlearn.dataset.columns import column_values
 from cortexlearn.dataset.sources.table import FeatureTable
 from cortexlearn.io.sheet import as_text
 from cortexlearn.persistence.models.model import Model
-from cortexlearn.study.covariates import column_values
+from cortexlearn.targets.classes.calibration import probabilities
 
 _MOST_MISSING = 0.5  # past this share, a prediction would rest on imputed values
 
@@ -26,7 +27,7 @@ def apply_model(
     X = np.where(missing, model.medians, X)
     prepared = model.prepare(X, _covariates(model, table, people))
     scores, codes = model.score(prepared)
-    positive, *others = model.calibration.probabilities(scores).T[::-1]
+    positive, *others = probabilities(model.calibration, scores).T[::-1]
     answers = {
         "predicted": np.array(model.classes[::-1], dtype=object)[codes],
         "probability": positive,

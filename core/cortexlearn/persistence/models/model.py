@@ -16,17 +16,18 @@ from cortexlearn.model_selection.estimators import (
     FoldData,
     fit_one,
     linear_scores,
-    predictions_from,
 )
-from cortexlearn.model_selection.preprocessing import Preprocessing, fit_steps
-from cortexlearn.persistence.layout import MODELS
+from cortexlearn.model_selection.preprocessing import FittedSteps, fit_steps
 from cortexlearn.persistence.models.encoding import decode
 from cortexlearn.persistence.models.familiarity import Familiarity
-from cortexlearn.persistence.store import read_json
 from cortexlearn.plugin.catalogue import Catalogue, Entry
 from cortexlearn.plugin.options import options_of
+from cortexlearn.record.layout import MODELS
+from cortexlearn.record.store import read_json
 from cortexlearn.study.methods import EstimatorMethod, Method, build_step, component_error
-from cortexlearn.targets.classes.calibration import Calibration
+from cortexlearn.targets.base import Calibration
+from cortexlearn.targets.classes.calibration import probabilities
+from cortexlearn.targets.classes.contrast import Contrast
 
 FORMAT_VERSION = 2
 
@@ -76,7 +77,7 @@ class Model:
             self._classifier = EstimatorMethod(method.name, method.entry, method.options, ())
             self._training = decode(stored["refit_classifier"])
 
-    def _restore_steps(self, stored: Mapping[str, Any], catalogue: Catalogue) -> Preprocessing:
+    def _restore_steps(self, stored: Mapping[str, Any], catalogue: Catalogue) -> FittedSteps:
         steps = [_method("preprocessor", step, catalogue) for step in stored["steps"]]
         if "refit_steps" in stored:
             rows = decode(stored["refit_steps"])
@@ -87,7 +88,7 @@ class Model:
         objects = [build_step(step, self._seed) for step in steps]
         for built, state in zip(objects, decode(stored["states"]), strict=True):
             vars(built).update(state)
-        return Preprocessing(list(zip(steps, objects, strict=True)), decode(stored["features_out"]))
+        return FittedSteps(list(zip(steps, objects, strict=True)), decode(stored["features_out"]))
 
     def prepare(self, X: Floats, covariates: Mapping[str, Array]) -> Floats:
         """From rows of `inputs` with no gaps, to rows of `features`."""
@@ -97,7 +98,7 @@ class Model:
         """Scores and class codes."""
         if self._weights is not None:
             scores = linear_scores(self._weights, prepared)
-            return scores, predictions_from(scores, len(self.classes))
+            return scores, Contrast.decide(scores, np.arange(len(self.classes)))
         X, y, fit_count = self._training["X"], self._training["y"], FitCount()
         view = FoldData(X, y, prepared, self._used, self._seed, self._where)
         fit = fit_one(self._classifier, view, self._classifier.options, fit_count)
@@ -122,7 +123,7 @@ class Model:
         for start in range(0, rows, step):
             part, own = prepared[start : start + step, None], codes[start : start + step]
             varied = np.where(np.eye(width + 1, width, dtype=bool), self._means, part)
-            chances = self.calibration.probabilities(self.score(varied.reshape(-1, width))[0])
+            chances = probabilities(self.calibration, self.score(varied.reshape(-1, width))[0])
             chances = chances.reshape(len(part), width + 1, -1)[np.arange(len(part)), :, own]
             effects[start : start + step] = chances[:, -1:] - chances[:, :-1]
         return effects

@@ -18,6 +18,8 @@ from cortexlearn.anatomy.feature import Feature
 from cortexlearn.anatomy.labels import SIDES, region_name
 from cortexlearn.plotting.atlas import FORMAT_VERSION
 
+_DRAWN_AS = {"ipsi": "lh", "contra": "rh"}
+
 Place: TypeAlias = tuple[str, str]  # the hemisphere, empty on the midline, and the region's key
 DESIKAN_KILLIANY = {"aparc", "aparc.pial", None}
 
@@ -60,7 +62,10 @@ def places(feature: Feature) -> list[Place]:
     """Where a feature is painted: an asymmetry belongs to both hemispheres."""
     if not feature.region:
         return []
-    sides = SIDES if "asymmetry" in (feature.derived or "") else [feature.hemisphere or ""]
+    own = feature.hemisphere or ""
+    sides = (
+        _DRAWN_AS.values() if "asymmetry" in (feature.derived or "") else [_DRAWN_AS.get(own, own)]
+    )
     return [(side, _key(feature.region)) for side in sides]
 
 
@@ -90,6 +95,7 @@ def surface(outlines: Mapping[str, Any]) -> Geometry:
     return _geometry(
         (f"{word} {view}", side, outlines["views"][side][view])
         for side, word in SIDES.items()
+        if side in _DRAWN_AS.values()
         for view in ("lateral", "medial", "ventral")
     )
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from cortexlearn._utils.numbers import estimate, fixed, p_value, percent
 from cortexlearn._utils.phrases import counted
-from cortexlearn.persistence.record import KEYS
 from cortexlearn.plotting import curves
+from cortexlearn.record.cells import KEYS
 from cortexlearn.report.blocks import Block, Picture, Table
 from cortexlearn.report.reading import Contrast, matching, records
 from cortexlearn.report.sections.performance import metric_columns
@@ -68,7 +68,7 @@ def _confusion(contrast: Contrast) -> Iterator[Block]:
 
 def _null(contrast: Contrast) -> Iterator[Block]:
     row, metric = contrast.headline, contrast.metric
-    if len(permuted := matching(contrast.study.results.record.permutations, row, KEYS)):
+    if len(permuted := matching(contrast.study.results.record.frame("permutations"), row, KEYS)):
         yield Picture(
             "permutations",
             "Permutation test",

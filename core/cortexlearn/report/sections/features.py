@@ -10,10 +10,10 @@ import pandas as pd
 
 from cortexlearn._utils.numbers import fixed, number, percent
 from cortexlearn.anatomy.labels import SIDES, capitalised, measure_name, region_name
-from cortexlearn.persistence.record import KEYS
 from cortexlearn.plotting import rows
 from cortexlearn.plotting.atlas.geometry import places
 from cortexlearn.plotting.brain import Scale
+from cortexlearn.record.cells import KEYS
 from cortexlearn.report.blocks import Block, Note, Picture, Table
 from cortexlearn.report.reading import Contrast, matching, records
 from cortexlearn.report.sections.maps import by_measure, maps

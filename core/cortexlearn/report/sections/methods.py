@@ -9,7 +9,7 @@ from typing import Any
 from cortexlearn._utils.numbers import METRICS, series
 from cortexlearn._utils.phrases import counted
 from cortexlearn.anatomy.labels import measure_name
-from cortexlearn.persistence.record import AUTO
+from cortexlearn.record.cells import AUTO
 from cortexlearn.report.blocks import Block, Note, Table
 from cortexlearn.report.reading import ALPHA, Study
 from cortexlearn.report.sections.overview import groups

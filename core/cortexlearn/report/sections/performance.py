@@ -18,8 +18,8 @@ from cortexlearn._utils.numbers import (
     signed_estimate,
 )
 from cortexlearn.anatomy.labels import capitalised
-from cortexlearn.persistence.record import KEYS, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
 from cortexlearn.plotting import curves, rows
+from cortexlearn.record.cells import KEYS, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
 from cortexlearn.report.blocks import Block, Picture, Table
 from cortexlearn.report.reading import Contrast, Row, matching, records
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from cortexlearn._utils.arrays import Floats, Ints
+from cortexlearn.targets.base import Calibration
 
 
 def per_class(scores: Floats) -> Floats:
@@ -25,47 +24,40 @@ def standardise(training_scores: Floats, y: Ints, scores: Floats) -> Floats:
     return np.asarray((scores - centre) / np.where(informative, spread, np.inf))
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """Platt scaling for any number of classes: a softmax of one slope and an offset a class."""
+def probabilities(calibration: Calibration, scores: Floats) -> Floats:
+    """Each class's probability, as (rows, classes)."""
+    return _softmax(calibration.slope * per_class(scores) + calibration.offsets)
 
-    slope: float
-    offsets: tuple[float, ...]
 
-    def probabilities(self, scores: Floats) -> Floats:
-        """(rows, classes)."""
-        return _softmax(self.slope * per_class(scores) + self.offsets)
-
-    @classmethod
-    def fit(cls, scores: Floats, y: Ints) -> Calibration:
-        """Maximise the likelihood of Platt's softened labels, by Newton's method."""
-        values = per_class(scores)
-        rows, classes = values.shape
-        spread = float(values.std()) or 1.0
-        counts = np.bincount(y, minlength=classes)
-        targets = (1 + counts[y, None] * np.eye(classes)[y]) / (counts[y, None] + classes)
-        design = np.empty((rows, classes, classes + 1))
-        design[..., 0], design[..., 1:] = values / spread, np.eye(classes)
-        flat = design.reshape(-1, classes + 1)
-        prior = np.log(targets.mean(axis=0))
-        theta, step, loss = np.array([0.0, *prior]), np.zeros(classes + 1), np.inf
-        for _ in range(100):
-            p = _softmax(design @ (theta - step))
-            trial = -(targets * np.log(p + 1e-300)).sum()
-            if trial > loss:
-                step /= 2
-                continue
-            theta, loss = theta - step, trial
-            weighted = design * p[..., None]
-            mean = weighted.sum(axis=1)
-            hessian = flat.T @ weighted.reshape(flat.shape) - mean.T @ mean
-            gradient = flat.T @ (p - targets).ravel()
-            step = np.linalg.solve(hessian + 1e-8 * np.eye(classes + 1), gradient)
-            if step @ gradient < 1e-10:
-                break
-        if theta[0] < 1e-6:  # no skill: give the prevalence, but keep the order of the scores
-            theta = np.array([1e-6, *prior])
-        return cls(float(theta[0] / spread), tuple(theta[1:].tolist()))
+def fit_platt(scores: Floats, y: Ints) -> Calibration:
+    """Platt scaling for any number of classes: a softmax with one slope, and an offset a class."""
+    values = per_class(scores)
+    rows, classes = values.shape
+    spread = float(values.std()) or 1.0
+    counts = np.bincount(y, minlength=classes)
+    targets = (1 + counts[y, None] * np.eye(classes)[y]) / (counts[y, None] + classes)
+    design = np.empty((rows, classes, classes + 1))
+    design[..., 0], design[..., 1:] = values / spread, np.eye(classes)
+    flat = design.reshape(-1, classes + 1)
+    prior = np.log(targets.mean(axis=0))
+    theta, step, loss = np.array([0.0, *prior]), np.zeros(classes + 1), np.inf
+    for _ in range(100):
+        p = _softmax(design @ (theta - step))
+        trial = -(targets * np.log(p + 1e-300)).sum()
+        if trial > loss:
+            step /= 2
+            continue
+        theta, loss = theta - step, trial
+        weighted = design * p[..., None]
+        mean = weighted.sum(axis=1)
+        hessian = flat.T @ weighted.reshape(flat.shape) - mean.T @ mean
+        gradient = flat.T @ (p - targets).ravel()
+        step = np.linalg.solve(hessian + 1e-8 * np.eye(classes + 1), gradient)
+        if step @ gradient < 1e-10:
+            break
+    if theta[0] < 1e-6:  # no skill: give the prevalence, but keep the order of the scores
+        theta = np.array([1e-6, *prior])
+    return Calibration(slope=float(theta[0] / spread), offsets=tuple(theta[1:].tolist()))
 
 
 def _softmax(logits: Floats) -> Floats:

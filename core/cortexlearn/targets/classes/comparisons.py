@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.arrays import Floats
-from cortexlearn.persistence.record import AUTO, PIPELINE, Record
+from cortexlearn._utils.frames import Columns, build_frame
+from cortexlearn.record.cells import PIPELINE, Key
+from cortexlearn.record.record import Record
 from cortexlearn.statistics.group_tests import t_p_value
+from cortexlearn.statistics.ranks import midranks
+from cortexlearn.statistics.resampled import FoldScores, paired_difference
 from cortexlearn.statistics.significance import holm, t_margin
-from cortexlearn.targets.classes.held_out import Columns, HeldOut, Key, stack
+from cortexlearn.study.settings import Metric
+from cortexlearn.targets.classes.held_out import HeldOut
 from cortexlearn.targets.classes.intervals import MANY_FOLDS, chance_level, variance_inflation
-from cortexlearn.targets.classes.metrics import Metric, midranks
-from cortexlearn.targets.classes.summary import study_metric
 
 
 def fold_scores(held: HeldOut, metric: Metric) -> Floats:
@@ -53,24 +56,33 @@ def _auc_credit(held: HeldOut) -> Floats:
 def comparisons(record: Record, cells: Mapping[Key, HeldOut]) -> pd.DataFrame:
     """Nadeau and Bengio's corrected t test of every pair of nested cells in a contrast."""
     parts = []
-    for contrast in record.run["contrasts"]:
+    for contrast in record.run.contrasts:
         rivals = {
             k: held for k, held in cells.items() if k.contrast == contrast and not k.optimistic
         }
         if len(rivals) > 1:
-            parts.append({"contrast": contrast, **compare_cells(rivals, study_metric(record))})
-    table = stack(parts)
+            parts.append(
+                {"contrast": contrast, **compare_cells(rivals, record.run.study.validation.metric)}
+            )
+    table = build_frame(parts)
     return table.assign(p_corrected=holm(table["p_value"].to_numpy())) if parts else table
+
+
+def comparable(held: HeldOut, metric: Metric) -> FoldScores:
+    """A cell's fold scores, with what a comparison needs to know of them."""
+    scores, inflation = fold_scores(held, metric), variance_inflation(held)
+    return FoldScores(metric, scores, held.n_folds, inflation, 1 / held.n_subjects)
 
 
 def compare_cells(rivals: Mapping[Key, HeldOut], metric: Metric) -> Columns:
     """Every pair of cells that share their folds, the better of each as `a`."""
-    scores = np.array([fold_scores(held, metric) for held in rivals.values()])
-    means, df = scores.mean(axis=1), scores.shape[1] - 1
+    cells = [comparable(held, metric) for held in rivals.values()]
+    means = np.array([cell.scores.mean() for cell in cells])
     best_first = np.argsort(-means, kind="stable")
-    a, b = (best_first[side] for side in np.triu_indices(len(scores), 1))
-    error = _errors(list(rivals.values()), scores)[a, b]
-    difference = tested = means[a] - means[b]
+    a, b = (best_first[side] for side in np.triu_indices(len(cells), 1))
+    pairs = [paired_difference(cells[i], cells[j]) for i, j in zip(a, b, strict=True)]
+    difference, error, df = np.array(pairs).T
+    tested = difference
     if (held := next(iter(rivals.values()))).n_folds > MANY_FOLDS:
         # Leave-one-out can fall far below chance, and beating such a score proves nothing.
         tested = np.maximum(means[a] - np.maximum(means[b], chance_level(held, metric)), 0)
@@ -85,43 +97,6 @@ def compare_cells(rivals: Mapping[Key, HeldOut], metric: Metric) -> Columns:
         "difference_low": tested - t_margin(error, df),
         "difference_high": difference + t_margin(error, df),
         "t": tested / error,
-        "df": df,
+        "df": df.astype(int),
         "p_value": t_p_value(tested / error, df),
     }
-
-
-def _errors(cells: Sequence[HeldOut], scores: Floats) -> Floats:
-    """The standard error of the difference between each two rows of fold scores."""
-    covariance, n_folds = np.cov(scores), cells[0].n_folds
-    variance = np.maximum(np.diag(covariance) + np.diag(covariance)[:, None] - 2 * covariance, 0)
-    inflation = np.array([variance_inflation(held) for held in cells])
-    # Nadeau and Bengio's factor alone rejects too often with repeated or many folds.
-    factor = np.maximum(
-        1 / scores.shape[1] + 1 / (n_folds - 1), (inflation + inflation[:, None]) / 2 / n_folds
-    )
-    # A few folds can agree exactly by luck, but no difference is known to within one subject.
-    return np.asarray(np.maximum(np.sqrt(variance * factor), 1 / cells[0].n_subjects))
-
-
-def choices(record: Record, cells: Mapping[Key, HeldOut]) -> pd.DataFrame:
-    """How many outer folds chose each pipeline, the most often chosen first."""
-    parts: list[Columns] = []
-    for contrast in (key.contrast for key in cells if key.auto and not key.optimistic):
-        folds = record.folds
-        folds = folds[(folds["contrast"] == contrast) & (folds["classifier"] == AUTO)]
-        chosen = list(zip(*(folds[f"chosen_{name}"] for name in PIPELINE), strict=True))
-        counts = {
-            key[1:4]: chosen.count(key[1:4])
-            for key in cells
-            if key.contrast == contrast and not key.auto and not key.optimistic
-        }
-        parts += [
-            {
-                "contrast": contrast,
-                **dict(zip(PIPELINE, pipeline, strict=True)),
-                "folds": count,
-                "share": count / len(chosen),
-            }
-            for pipeline, count in sorted(counts.items(), key=lambda item: -item[1])
-        ]
-    return stack(parts)

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from cortexlearn._utils.arrays import Bools, Floats, Ints
-from cortexlearn.targets.classes.held_out import Columns, HeldOut
-from cortexlearn.targets.classes.intervals import Estimate, share, variance_inflation, wilson
+from cortexlearn._utils.frames import Columns
+from cortexlearn.statistics.significance import Estimate
+from cortexlearn.targets.classes.held_out import HeldOut
+from cortexlearn.targets.classes.intervals import share, variance_inflation, wilson
 
 _ROC_GRID = np.arange(101) / 100
 _FEWEST_BINS, _MOST_BINS, _PEOPLE_A_BIN = 2, 10, 20

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.errors import InputError
+from cortexlearn._utils.frames import build_frame, codes
 from cortexlearn._utils.phrases import listing
 from cortexlearn.targets.classes import diagnostics
-from cortexlearn.targets.classes.held_out import HeldOut, codes, per_class, stack
+from cortexlearn.targets.classes.held_out import HeldOut, per_class
 from cortexlearn.targets.classes.intervals import estimates
 
 
@@ -53,11 +54,11 @@ def validate_predictions(frame: pd.DataFrame, classes: Sequence[str]) -> Validat
         person,
         cross_validated=False,
     )
-    values = stack(diagnostics.predictive_values(held))
+    values = build_frame(diagnostics.predictive_values(held))
     quality = ["brier", "brier_low", "brier_high", "brier_chance", "calibration_error"]
     return Validation(
-        stack([{**estimates(held), **values[quality].mean().to_dict()}]),
-        stack(diagnostics.confusion(held)),
+        build_frame([{**estimates(held), **values[quality].mean().to_dict()}]),
+        build_frame(diagnostics.confusion(held)),
         values,
-        stack(diagnostics.calibration(held)),
+        build_frame(diagnostics.calibration(held)),
     )

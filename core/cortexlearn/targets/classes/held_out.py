@@ -1,45 +1,20 @@
-"""A cell's held-out predictions as plain arrays, and the way back to a table."""
+"""A cell's held-out predictions as plain arrays."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.arrays import Bools, Floats, Ints
-from cortexlearn.persistence.record import AUTO, KEYS, NESTED, Record
+from cortexlearn._utils.frames import codes
+from cortexlearn.record.cells import Key, rows_by_cell, split_numbers
+from cortexlearn.record.record import Record
 from cortexlearn.targets.classes import metrics
-
-Columns: TypeAlias = Mapping[str, Any]
-"""Part of a table: arrays of one length by column name. A single value fills its column."""
-
-
-class Key(NamedTuple):
-    """What names a cell."""
-
-    contrast: str
-    feature_set: str
-    selector: str
-    classifier: str
-    protocol: str
-
-    @property
-    def optimistic(self) -> bool:
-        """Whether the protocol let held-out subjects into a choice."""
-        return self.protocol != NESTED
-
-    @property
-    def auto(self) -> bool:
-        """Whether this is the choice among pipelines."""
-        return self.feature_set == self.selector == self.classifier == AUTO
-
-    def marked(self) -> dict[str, Any]:
-        """The first columns of a table that may hold leaky cells."""
-        return {**self._asdict(), "optimistic": self.optimistic}
 
 
 @dataclass(frozen=True)
@@ -113,18 +88,6 @@ class HeldOut:
         return replace(self, **arrays)
 
 
-def split_numbers(repeat: Ints, fold: Ints) -> Ints:
-    """A number from 0 for each pair of repeat and fold, in their order."""
-    pair = repeat * (fold.max() + 1) + fold
-    return np.asarray(np.cumsum(np.bincount(pair) > 0)[pair] - 1)
-
-
-def codes(values: pd.Series, names: Sequence[str] | pd.Index) -> Ints:
-    """The place of each value among `names`, or -1."""
-    local, distinct = pd.factorize(values, use_na_sentinel=False)
-    return np.asarray(pd.Index(names).get_indexer(distinct)[local], dtype=np.int64)
-
-
 def per_class(frame: pd.DataFrame, column: str, n_classes: int) -> Floats:
     """`column`, `column_2`, ... as (rows, classes) by code, NaN where the frame has none."""
     values = np.full((len(frame), n_classes), np.nan)
@@ -135,38 +98,19 @@ def per_class(frame: pd.DataFrame, column: str, n_classes: int) -> Floats:
     return values
 
 
-def rows_by_cell(frame: pd.DataFrame) -> dict[Key, Ints]:
-    """The rows of each cell, in the order in which the cells first appear."""
-    if frame.empty:
-        return {}
-    columns = [pd.factorize(frame[name]) for name in KEYS]
-    flat = np.ravel_multi_index([c for c, _ in columns], [len(names) for _, names in columns])
-    cell, _ = pd.factorize(flat)
-    parts = np.split(np.argsort(cell, kind="stable"), np.cumsum(np.bincount(cell))[:-1])
-    return {Key(*(str(names[c[rows[0]]]) for c, names in columns)): rows for rows in parts}
-
-
-def person_codes(record: Record) -> Ints:
-    """A number for the person behind each row of the participants."""
-    column = record.run["columns"].get("person")
-    if column is None:
-        return np.arange(len(record.participants))
-    return np.asarray(pd.factorize(record.participants[column])[0], dtype=np.int64)
-
-
 def held_out_cells(record: Record, frame: pd.DataFrame) -> dict[Key, HeldOut]:
-    """The cells of a frame in the columns of `Record.predictions`."""
+    """The cells of a frame in the columns of `predictions.parquet`."""
     cells = rows_by_cell(frame)
     if not cells:
         return {}
     subject = codes(frame["subject"], record.participants.index)
-    person = person_codes(record)[subject]
+    person = record.person_codes[subject]
     repeat, fold = (frame[name].to_numpy(np.int64) for name in ("repeat", "fold"))
     whole: dict[str, HeldOut] = {}
     found = {}
     for key, rows in cells.items():
         if key.contrast not in whole:
-            classes = list(record.run["contrasts"][key.contrast]["classes"])
+            classes = list(record.run.contrasts[key.contrast].classes)
             y, predicted = (codes(frame[name], classes[::-1]) for name in ("truth", "predicted"))
             scores = per_class(frame, "standard_score", len(classes))
             chances = per_class(frame, "probability", len(classes))
@@ -174,28 +118,3 @@ def held_out_cells(record: Record, frame: pd.DataFrame) -> dict[Key, HeldOut]:
             whole = {key.contrast: held}  # one contrast at a time, to bound memory
         found[key] = whole[key.contrast].take(rows)
     return found
-
-
-def headline_keys(keys: Iterable[Key]) -> list[Key]:
-    """For each contrast, `auto` or else its only nested pipeline."""
-    chosen: dict[str, Key] = {}
-    for key in keys:
-        if not key.optimistic and (key.auto or key.contrast not in chosen):
-            chosen[key.contrast] = key
-    return list(chosen.values())
-
-
-def stack(parts: Iterable[Columns]) -> pd.DataFrame:
-    """One table from parts with the same columns, far sooner than by joining DataFrames."""
-    pieces: dict[str, list[Any]] = {}
-    for part in parts:
-        rows = max((len(value) for value in part.values() if _is_column(value)), default=1)
-        for name, value in part.items():
-            kind = object if isinstance(value, str) else None
-            column = value if _is_column(value) else np.repeat(np.array([value], kind), rows)
-            pieces.setdefault(name, []).append(column)
-    return pd.DataFrame({name: np.concatenate(piece) for name, piece in pieces.items()})
-
-
-def _is_column(value: object) -> bool:
-    return isinstance(value, np.ndarray | list)

@@ -4,30 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 
 from cortexlearn._utils.arrays import Bools
+from cortexlearn.statistics.significance import Estimate, Z
+from cortexlearn.study.settings import Metric
 from cortexlearn.targets.classes import metrics
 from cortexlearn.targets.classes.held_out import HeldOut
 
-UPPER_QUANTILE = 0.975
-Z = NormalDist().inv_cdf(UPPER_QUANTILE)
 MANY_FOLDS = 10
-
-
-class Estimate(NamedTuple):
-    """A value and its interval; all NaN where the data do not define it."""
-
-    value: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-
-    def columns(self, name: str) -> dict[str, float]:
-        """`name`, `name_low` and `name_high`."""
-        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
 
 def wilson(value: float, n: float) -> Estimate:
@@ -65,7 +51,7 @@ def variance_inflation(held: HeldOut) -> float:
     return 1 + (2 if held.n_folds > MANY_FOLDS else 1) * (1 - max(skill, 0) ** 2)
 
 
-def chance_level(held: HeldOut, metric: metrics.Metric) -> float:
+def chance_level(held: HeldOut, metric: Metric) -> float:
     """The score of the same predictions dealt out at random."""
     if metric == "accuracy":
         return float(
@@ -74,7 +60,7 @@ def chance_level(held: HeldOut, metric: metrics.Metric) -> float:
     return 0.5 if metric == "auc" else 1 / held.n_classes
 
 
-def _allowing_for_chance(held: HeldOut, metric: metrics.Metric, found: Estimate) -> Estimate:
+def _allowing_for_chance(held: HeldOut, metric: Metric, found: Estimate) -> Estimate:
     """A cross-validated score below chance is an artefact, so its upper margin starts at chance."""
     if not held.cross_validated or not (shortfall := chance_level(held, metric) - found.value) > 0:
         return found

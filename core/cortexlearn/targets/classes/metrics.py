@@ -6,13 +6,12 @@ classes, higher for class 1, and (..., rows, classes) for more.
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias
-
 import numpy as np
 
 from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
+from cortexlearn.statistics.ranks import midranks
+from cortexlearn.study.settings import Metric
 
-Metric: TypeAlias = Literal["balanced_accuracy", "accuracy", "auc"]
 METRICS: tuple[Metric, ...] = ("accuracy", "balanced_accuracy", "auc")
 
 
@@ -25,25 +24,6 @@ def balanced_accuracy(y: Ints, predicted: Array) -> Floats:
     """The mean recall of the classes that are present."""
     counts = np.bincount(y)
     return np.asarray((predicted == y) @ (1 / (counts[y] * np.count_nonzero(counts))))
-
-
-def midranks(values: Floats) -> Floats:
-    """Ranks from 1 along the last axis, tied values sharing their mean rank.
-
-    Equal to `scipy.stats.rankdata`, whose import would take a quarter of a short study's time.
-    """
-    order = np.argsort(values, axis=-1)
-    ordered = np.take_along_axis(values, order, axis=-1)
-    count = values.shape[-1]
-    place = np.arange(count)
-    starts = np.ones(values.shape, dtype=bool)
-    starts[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
-    first = np.maximum.accumulate(np.where(starts, place, 0), axis=-1)
-    ends = np.where(np.roll(starts, -1, axis=-1), place, count)
-    last = np.minimum.accumulate(ends[..., ::-1], axis=-1)[..., ::-1]
-    ranks = np.empty(values.shape)
-    np.put_along_axis(ranks, order, (first + last) / 2 + 1, axis=-1)
-    return ranks
 
 
 def _binary_auc(positive: Bools, scores: Floats) -> Floats:

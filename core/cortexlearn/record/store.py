@@ -9,11 +9,13 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import ValidationError
 
 from cortexlearn._utils.errors import InputError
 from cortexlearn.dataset.sources.table import FeatureTable
-from cortexlearn.persistence.layout import FEATURES, FRAMES, OUTLINES, PARTICIPANTS, RUN
-from cortexlearn.persistence.record import FORMAT_VERSION, Record
+from cortexlearn.record.layout import FEATURES, OUTLINES, PARTICIPANTS, RUN, frame_file
+from cortexlearn.record.record import Record
+from cortexlearn.record.run import FORMAT_VERSION, Run
 
 
 def write_parquet(frame: pd.DataFrame, path: Path) -> None:
@@ -27,11 +29,11 @@ def write_record(record: Record, folder: Path) -> None:
     # The participants may have a column of their own called `subject`.
     participants = record.participants.rename(columns={"subject": "subject (participants)"})
     write_parquet(participants.rename_axis("subject").reset_index(), folder / PARTICIPANTS)
-    for name, file in FRAMES.items():
-        write_parquet(getattr(record, name), folder / file)
+    for name, frame in record.frames.items():
+        write_parquet(frame, folder / frame_file(name))
     if record.outlines:
         (folder / OUTLINES).write_text(json.dumps(record.outlines), "utf-8")
-    (folder / RUN).write_text(json.dumps(record.run, indent=1, ensure_ascii=False), "utf-8")
+    (folder / RUN).write_text(record.run.model_dump_json(indent=1), "utf-8")
 
 
 def read_json(path: Path, newest_version: int | None = None) -> dict[str, Any]:
@@ -51,6 +53,22 @@ def read_json(path: Path, newest_version: int | None = None) -> dict[str, Any]:
     return stored
 
 
+def read_run(path: Path) -> Run:
+    """Open and validate a `run.json`."""
+    try:
+        return Run.model_validate(read_json(path, FORMAT_VERSION))
+    except ValidationError as error:
+        raise invalid(path, error) from None
+
+
+def invalid(path: Path, error: ValidationError) -> InputError:
+    """The error for a stored file whose content has the wrong shape."""
+    fault = error.errors()[0]
+    place = ".".join(map(str, fault["loc"])) or None
+    cause = f"this file of the results is damaged ({fault['msg']})"
+    return InputError(cause, "Restore it, or run the study again.", path, place)
+
+
 def read_record(folder: Path) -> Record:
     """Open the record of a finished run."""
     if not (folder / RUN).is_file():
@@ -59,14 +77,15 @@ def read_record(folder: Path) -> Record:
             "Name the --out folder of `cortex run`. If that run was stopped, repeat its command.",
             folder,
         )
+    run = read_run(folder / RUN)
     return Record(
-        run=read_json(folder / RUN, FORMAT_VERSION),
+        run=run,
         features=FeatureTable.read(folder / FEATURES),
         participants=_read_frame(folder / PARTICIPANTS)
         .set_index("subject")
         .rename(columns={"subject (participants)": "subject"}),
         outlines=read_json(folder / OUTLINES) if (folder / OUTLINES).is_file() else {},
-        **{name: _read_frame(folder / file) for name, file in FRAMES.items()},
+        frames={name: _read_frame(folder / frame_file(name)) for name in run.frames},
     )
 
 

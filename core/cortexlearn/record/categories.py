@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cortexlearn._utils.arrays import Bools, Ints
-from cortexlearn.persistence.record import Record
-from cortexlearn.targets.classes.held_out import Columns, stack
+from cortexlearn._utils.arrays import Bools, Floats, Ints
+from cortexlearn.record.record import Record
 
 MISSING, OTHER = "(missing)", "(other)"
 _MOST_CODES = 5
@@ -25,11 +24,11 @@ class Category(NamedTuple):
 
 def is_quantity(record: Record, column: str) -> bool:
     """Whether a column measures something. A few whole numbers, a sex or a site are codes."""
-    values, roles = record.participants[column], record.run["columns"]
-    if values.dtype.kind not in "iuf" or column in (roles.get("sex"), roles.get("site")):
+    values, roles = record.participants[column], record.run.columns
+    if values.dtype.kind not in "iuf" or column in (roles.sex, roles.site):
         return False
     distinct = np.unique(values.dropna().to_numpy(float))
-    if column == roles.get("age"):
+    if column == roles.age:
         return bool(len(distinct))
     return len(distinct) > _MOST_CODES or bool((distinct % 1).any())
 
@@ -49,32 +48,37 @@ def as_category(values: pd.Series, person: Ints) -> Category:
 
 def labels(record: Record) -> pd.Series:
     """Each scan's group."""
-    return record.participants[record.run["columns"]["label"]]
+    return record.participants[record.run.columns.label]
 
 
 def class_members(record: Record, contrast: str) -> dict[str, Bools]:
     """Which scans are in each class of a contrast, the positive class first."""
-    about, label = record.run["contrasts"][contrast], labels(record)
+    about, label = record.run.contrasts[contrast], labels(record)
     return {
         name: label.isin(groups).to_numpy()
-        for name, groups in zip(about["classes"], about["groups"], strict=True)
+        for name, groups in zip(about.classes, about.groups, strict=True)
     }
 
 
-def subject_flow(record: Record) -> pd.DataFrame:
-    """How many subjects were found, left out for each reason, and analysed in each class."""
-    blank = dict.fromkeys(("stage", "reason", "contrast", "class"))
-    return stack({**blank, **step} for step in _steps(record))
+def breakdown_levels(record: Record) -> Iterator[tuple[str, str, Bools]]:
+    """Each level of sex, site and the study's breakdowns: its column, its name and its scans."""
+    roles, asked = record.run.columns, record.run.study.report.breakdowns
+    for column in filter(None, dict.fromkeys([roles.sex, roles.site, *asked])):
+        codes, levels = _levels(record, column)
+        for code, level in [*enumerate(levels), (-1, MISSING)]:
+            yield column, level, codes == code
 
 
-def _steps(record: Record) -> Iterator[Columns]:
-    # Subjects who are merely in no contrast still belong to the cohort.
-    cohort = set(record.participants.index)
-    reasons = [e["reason"] for e in record.run.get("exclusions", ()) if e["subject"] not in cohort]
-    yield {"stage": "found", "n": len(record.participants) + len(reasons)}
-    for reason in dict.fromkeys(reasons):
-        yield {"stage": "excluded", "reason": reason, "n": reasons.count(reason)}
-    yield {"stage": "cohort", "n": len(record.participants)}
-    for contrast in record.run["contrasts"]:
-        for name, member in class_members(record, contrast).items():
-            yield {"stage": "analysed", "contrast": contrast, "class": name, "n": member.sum()}
+def _levels(record: Record, column: str) -> Category:
+    if is_quantity(record, column):
+        return _thirds(record.participants[column].to_numpy(float))
+    return as_category(record.participants[column], record.person_codes)
+
+
+def _thirds(values: Floats) -> Category:
+    known = ~np.isnan(values)
+    third = np.searchsorted(np.quantile(values[known], [1 / 3, 2 / 3]), values)
+    codes: Ints = np.full(len(values), -1)
+    used, codes[known] = np.unique(third[known], return_inverse=True)
+    ranges = [values[codes == code] for code in range(len(used))]
+    return Category(codes, [f"{part.min():g} to {part.max():g}" for part in ranges])

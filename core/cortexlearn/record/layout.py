@@ -5,16 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-RUN, OUTLINES, SUMMARY, PAGE = "run.json", "outlines.json", "summary.csv", "report.html"
+RUN, OUTLINES, PAGE = "run.json", "outlines.json", "report.html"
 FEATURES, PARTICIPANTS = "features.parquet", "participants.parquet"
-IMPORTANCE = "importance.parquet"
-_FIELDS = ("predictions", "folds", "selections", "curves", "permutations", "learning", "baseline")
-FRAMES = {field: f"{field}.parquet" for field in _FIELDS}
 TABLES, FIGURES, MODELS, WORK = "tables", "figures", "models", ".work"
 
-FILES = (OUTLINES, SUMMARY, PAGE, FEATURES, PARTICIPANTS, IMPORTANCE, *FRAMES.values())
-"""All at the top but `RUN`, which marks the rest as finished."""
-FOLDERS = (TABLES, FIGURES, MODELS)
+
+def frame_file(name: str) -> str:
+    """Where a frame of the record is."""
+    return f"{name}.parquet"
 
 
 def table_file(name: str) -> str:

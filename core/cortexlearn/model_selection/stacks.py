@@ -1,0 +1,128 @@
+"""Stacks: feature sets that are fitted apart, and whose scores are then combined.
+
+The weights are fitted by non-negative least squares to the members' inner held-out scores
+(Breiman, 1996), so a stack costs no fit beyond its members' own.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cortexlearn._utils.arrays import Array, Bools, Floats
+from cortexlearn._utils.stored import Stored, StoredArray
+from cortexlearn.model_selection.outcomes import InnerScores, Outcome, Selection
+from cortexlearn.model_selection.scorers import TIE_DIGITS
+from cortexlearn.targets.base import Target
+
+
+class Member(NamedTuple):
+    """A member's outcome in one fold, and which scans of the dataset have any of its values."""
+
+    outcome: Outcome
+    measured: Bools
+
+
+class Blend(Stored):
+    """A stack's fitted model: `offset` plus the members' scores, less `centres`, by `weights`."""
+
+    centres: StoredArray
+    weights: StoredArray
+    offset: StoredArray
+
+    def scores(self, member_scores: Floats) -> Floats:
+        """Combine scores of shape (members, rows, ...). A score that is NaN counts as average."""
+        centred = np.nan_to_num(member_scores - self.centres[:, None])
+        return np.asarray(self.offset + np.tensordot(self.weights, centred, 1))
+
+
+def fit_blend(target: Target, member_scores: Floats, y: Array) -> Blend:
+    """Fit the weights to held-out scores of shape (members, rows, ...), which may be NaN."""
+    from scipy.optimize import nnls
+
+    response, weight = target.response(y)
+    share = (weight / weight.sum()).reshape(-1, *[1] * (response.ndim - 1))
+    known = np.maximum((share * ~np.isnan(member_scores)).sum(axis=1), 1e-300)
+    centres = np.nansum(share * member_scores, axis=1) / known
+    offset = np.asarray((share * response).sum(axis=0))
+    design = np.nan_to_num((member_scores - centres[:, None]) * np.sqrt(share))
+    design = design.reshape(len(member_scores), -1).T
+    spread = np.maximum(np.linalg.norm(design, axis=0), 1e-300)
+    wanted = ((response - offset) * np.sqrt(share)).ravel()
+    weights = nnls(design / spread, wanted)[0]
+    # Where no member shows skill, the rows are still ranked, by all the members alike.
+    floor = 1e-6 * np.linalg.norm(wanted) * (spread > 1e-100)
+    return Blend(centres=centres, weights=np.maximum(weights, floor) / spread, offset=offset)
+
+
+def member_scores(members: Sequence[Member]) -> tuple[Floats, Floats]:
+    """The members' inner and outer held-out scores, NaN for a person who lacks a member."""
+
+    def masked(scores: Floats, measured: Bools) -> Floats:
+        return np.where(measured.reshape(-1, *[1] * (scores.ndim - 1)), scores, np.nan)
+
+    inner = [masked(_inner(m).scores, m.measured[_inner(m).rows]) for m in members]
+    outer = [masked(m.outcome.scores, m.measured[m.outcome.rows]) for m in members]
+    return np.array(inner), np.array(outer)
+
+
+def _inner(member: Member) -> InnerScores:
+    assert member.outcome.inner is not None, "a stack's members keep their inner scores"
+    return member.outcome.inner
+
+
+def stack_outcomes(target: Target, members: Mapping[str, Member]) -> Outcome:
+    """The outcome of a stack in one fold."""
+    parts = list(members.values())
+    first, inner = parts[0].outcome, _inner(parts[0])
+    inner_scores, outer_scores = member_scores(parts)
+    blend = fit_blend(target, inner_scores, inner.truth)
+    fitted, scores = blend.scores(inner_scores), blend.scores(outer_scores)
+    cuts = np.cumsum(inner.counts)[:-1]
+    by_fold = (np.split(v, cuts) for v in (inner.truth, target.decide(fitted, inner.truth), fitted))
+    influence = blend.weights * np.nan_to_num(inner_scores - blend.centres[:, None]).reshape(
+        len(parts), -1
+    ).std(axis=1)
+    shares = influence / (influence.sum() or 1.0)
+    return Outcome(
+        repeat=first.repeat,
+        fold=first.fold,
+        rows=first.rows,
+        truth=first.truth,
+        predicted=target.decide(scores, inner.truth),
+        scores=scores,
+        standard_scores=target.standardise(fitted, inner.truth, scores),
+        inner_score=round(float(target.inner_score(*by_fold)), TIE_DIGITS),
+        n_train=first.n_train,
+        n_features=sum(part.outcome.n_features for part in parts),
+        params=json.dumps(dict(zip(members, shares.round(3).tolist(), strict=True))),
+        calibration=target.calibrate(fitted, inner.truth) if first.calibration else None,
+        selection=_merged([part.outcome.selection for part in parts], shares),
+    )
+
+
+def _merged(selections: Sequence[Selection | None], shares: Floats) -> Selection | None:
+    """The members' features in one ranking, each counting by its member's share of the stack."""
+    parts = [part for part in selections if part is not None]
+    if not parts:
+        return None
+    share = np.repeat(shares, [len(part.feature) for part in parts])
+    names = np.concatenate([np.array(part.feature, dtype=object) for part in parts])
+    selected, importance, pattern = (
+        np.concatenate([getattr(part, key) for part in parts])
+        for key in ("selected", "importance", "pattern")
+    )
+    order = np.lexsort((-share * np.abs(pattern), ~selected))
+    order = order[np.sort(np.unique(names[order], return_index=True)[1])]  # members may overlap
+    whole = all(not np.isnan(part.importance).all() for part in parts)
+    return Selection(
+        feature=names[order].tolist(),
+        selected=selected[order],
+        rank=np.arange(1, len(order) + 1),
+        importance=(importance * (share if whole else np.nan))[order],
+        weight=np.full(len(order), np.nan),
+        pattern=(share * pattern)[order],
+    )

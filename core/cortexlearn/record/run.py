@@ -1,0 +1,94 @@
+"""The contents of `run.json`: the settings that ran, and where the data came from."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from pydantic import Field
+
+from cortexlearn._utils.stored import Stored
+from cortexlearn.anatomy.feature import Feature
+from cortexlearn.dataset.findings import Exclusion, Finding
+from cortexlearn.study.settings import Study
+
+FORMAT_VERSION = 2
+
+_FRAMES_OF_VERSION_1 = [
+    "predictions",
+    "folds",
+    "selections",
+    "curves",
+    "permutations",
+    "learning",
+    "baseline",
+]
+
+
+class ColumnRoles(Stored):
+    """The participants' columns that have a role in the study."""
+
+    label: str | None = None
+    person: str | None = None
+    age: str | None = None
+    sex: str | None = None
+    site: str | None = None
+    side: str | None = None
+    scanners: list[str] = []  # every column that tells scanners apart, `site` first
+    blocks: str | None = None  # labels are permuted within its values
+    covariates: list[str] = []  # named by preprocessing steps
+    predictors: list[str] = []  # named in feature sets
+
+
+class ContrastInfo(Stored):
+    """The classes of a contrast, the positive one first, with their labels and sizes."""
+
+    classes: list[str]
+    groups: list[list[str]]
+    counts: list[int]
+
+
+class TargetInfo(Stored):
+    """A continuous target: its column, the groups that it was fitted on, and their size."""
+
+    column: str
+    groups: list[str]
+    count: int
+
+
+class ComponentInfo(Stored):
+    """A component that ran, and the package that it came from."""
+
+    kind: str
+    name: str
+    distribution: str
+    version: str
+    summary: str = ""
+
+
+class Hashes(Stored):
+    """The SHA-256 of each source, and of the data as used."""
+
+    sources: dict[str, str]
+    data: str
+
+
+class Run(Stored):
+    """Everything about a run that is not a table. docs/results.md describes each key.
+
+    A key that version 1 of the format lacks has the default that describes such a folder.
+    """
+
+    format_version: int = FORMAT_VERSION
+    study: Study
+    recommended: bool = False
+    columns: ColumnRoles
+    contrasts: dict[str, ContrastInfo] = {}
+    targets: dict[str, TargetInfo] = {}
+    components: list[ComponentInfo] = []
+    versions: dict[str, str]
+    hashes: Hashes
+    exclusions: list[Exclusion] = []
+    findings: list[Finding] = []
+    feature_sets: dict[str, list[str]] = {}
+    derived_features: list[Feature] = []
+    frames: list[Annotated[str, Field(pattern=r"^\w+$")]] = _FRAMES_OF_VERSION_1

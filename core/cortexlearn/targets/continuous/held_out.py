@@ -1,0 +1,105 @@
+"""A cell's held-out predictions of a number, with its metrics and their 95% intervals."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cortexlearn._utils.arrays import Floats, Ints
+from cortexlearn._utils.frames import codes
+from cortexlearn.record.cells import Key, rows_by_cell, split_numbers
+from cortexlearn.record.record import Record
+from cortexlearn.statistics.resampled import FoldScores
+from cortexlearn.statistics.significance import Estimate, t_margin
+from cortexlearn.targets.continuous.metrics import regression_scores
+
+KEYS = ["target", "feature_set", "selector", "regressor", "protocol"]
+
+
+@dataclass(frozen=True)
+class HeldOutValues:
+    """Predictions, with a row for each repeat and subject."""
+
+    y: Floats
+    predicted: Floats
+    repeat: Ints
+    fold: Ints
+    subject: Ints
+    person: Ints
+    cross_validated: bool = True
+
+    def margin(self, influence: Floats) -> float:
+        """Half the interval of a statistic, from each row's influence on it.
+
+        Influences are summed within people, so neither repeats nor further scans narrow it.
+        """
+        people = np.unique(self.person, return_inverse=True)[1]
+        sums = np.bincount(people, influence - influence.mean()) / len(influence)
+        count = len(sums)
+        if count < 2:
+            return np.nan
+        return float(t_margin(np.sqrt(sums @ sums * count / (count - 1)), count - 1))
+
+    def estimates(self) -> dict[str, float]:
+        """`n`, and each metric with its interval."""
+        found = regression_scores(self.y, self.predicted)
+        error, spread = self.predicted - self.y, (self.y - self.y.mean()) ** 2
+        squared = _on_log_scale(found["rmse"] ** 2, self.margin(error**2))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratio = 1 - found["r2"]
+            influence = (error**2 - ratio * spread) / spread.mean()
+            unexplained = _on_log_scale(ratio, self.margin(influence) * self._widening(found["r"]))
+        return {
+            "n": len(np.unique(self.subject)),
+            **_on_log_scale(found["mae"], self.margin(np.abs(error))).columns("mae"),
+            **Estimate(*np.sqrt(squared)).columns("rmse"),
+            **Estimate(found["r2"], 1 - unexplained.high, 1 - unexplained.low).columns("r2"),
+            **self._correlation(found["r"]).columns("r"),
+        }
+
+    def _widening(self, r: float) -> float:
+        """Each subject trains the models that judge the others, which doubles the variance of a
+        model that has learnt only noise, and fades with skill."""
+        return float(np.sqrt(2 - max(r, 0) ** 2)) if self.cross_validated else 1.0
+
+    def _correlation(self, r: float) -> Estimate:
+        """By the influence function of Pearson's r, on Fisher's z scale."""
+        a, b = ((v - v.mean()) / (v.std() or 1.0) for v in (self.y, self.predicted))
+        margin = self.margin(a * b - r * (a**2 + b**2) / 2) * self._widening(r)
+        z = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
+        margin /= max(1 - r**2, 1e-12)
+        # A cross-validated r below 0 is an artefact, so its upper margin then starts at 0.
+        upper = max(z, 0) if self.cross_validated else z
+        return Estimate(r, float(np.tanh(z - margin)), float(np.tanh(upper + margin)))
+
+    def fold_scores(self) -> FoldScores:
+        """R² in each outer split: the cell's own, plus the influence of the split's subjects."""
+        split = split_numbers(self.repeat, self.fold)
+        loss = (self.predicted - self.y) ** 2 / self.y.var()
+        n_splits, n_subjects = split.max() + 1, len(np.unique(self.subject))
+        scores = 1 - loss.mean() - np.bincount(split, loss - loss.mean()) * n_splits / len(loss)
+        n_folds = n_splits / len(np.unique(self.repeat))
+        return FoldScores("r2", scores, n_folds, 2 - max(1 - loss.mean(), 0), 1 / n_subjects)
+
+
+def _on_log_scale(value: float, margin: float) -> Estimate:
+    """The interval of a mean of skewed, positive values."""
+    factor = float(np.exp(min(margin / value, 50))) if value > 0 else 1.0
+    return Estimate(value, value / factor, value * factor)
+
+
+def held_out_cells(record: Record, frame: pd.DataFrame) -> dict[Key, HeldOutValues]:
+    """The cells of a frame in the columns of `regression_predictions.parquet`."""
+    cells = rows_by_cell(frame)
+    if not cells:
+        return {}
+    subject = codes(frame["subject"], record.participants.index)
+    y, predicted = (frame[name].to_numpy(float) for name in ("truth", "predicted"))
+    repeat, fold = (frame[name].to_numpy(np.int64) for name in ("repeat", "fold"))
+    person = record.person_codes[subject]
+    return {
+        key: HeldOutValues(y[at], predicted[at], repeat[at], fold[at], subject[at], person[at])
+        for key, at in cells.items()
+    }

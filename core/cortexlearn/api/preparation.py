@@ -46,7 +46,10 @@ class Prepared:
         roles = ("label", "person", "age", "sex", "site", "side")
         run = Run(
             study=self.study,
-            columns=ColumnRoles(**{role: getattr(dataset, role) for role in roles}),
+            columns=ColumnRoles(
+                **{role: getattr(dataset, role) for role in roles},
+                scanners=list(dataset.scanner_columns),
+            ),
             components=[ComponentInfo(**describe_entry(entry)) for entry in entries],
             versions=versions(),
             hashes=Hashes(
@@ -122,14 +125,17 @@ def _prepare(
     }
     report = study.report.model_copy(update=named)
     study = study.model_copy(update={"report": report})
-    return Prepared(study, _checked(dataset, analyses), analyses, _trace(report, base))
+    return Prepared(
+        study, _checked(dataset, analyses, study.compares_groups), analyses, _trace(report, base)
+    )
 
 
-def _checked(dataset: Dataset, analyses: Sequence[Analysis[Any]]) -> Dataset:
+def _checked(dataset: Dataset, analyses: Sequence[Analysis[Any]], compared: bool) -> Dataset:
     """The dataset with the findings of its checks, and the scans that no analysis uses listed."""
     features = sorted({name for analysis in analyses for name in analysis.features})
     used = np.unique(np.concatenate([analysis.rows for analysis in analyses]))
-    findings = check_cohort(dataset, features, np.unique(group_labels(dataset)[used]).tolist())
+    groups = sorted(set(group_labels(dataset)[used].tolist()) - {""})
+    findings = check_cohort(dataset, features, groups if compared else None)
     unused = np.delete(dataset.participants.index.to_numpy(), used)
     return replace(
         dataset,

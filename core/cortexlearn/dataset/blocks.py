@@ -13,14 +13,13 @@ from cortexlearn._utils.arrays import Floats
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.names import match_name
 from cortexlearn.anatomy.feature import Feature
-from cortexlearn.dataset.dataset import Block, Dataset
+from cortexlearn.dataset.dataset import FEWEST_SHOWN, Block, Dataset
 from cortexlearn.dataset.sources.table import FeatureTable
 from cortexlearn.io.sheet import as_text
 
 EVERYTHING = "all"
 REGIONS, CLINICAL = "regions", "clinical"
-FEWEST_PEOPLE = 5
-"""A category of fewer people is never named in an output, since it could identify them."""
+FEWEST_PEOPLE = FEWEST_SHOWN
 
 
 def blocks_of(dataset: Dataset, barred: Collection[str | None] = ()) -> dict[str, Block]:
@@ -81,9 +80,9 @@ class ClinicalBlock:
             return [Feature(column, "covariate", measure=column)]
         people = participants[self.dataset.person] if self.dataset.person else participants.index
         sizes = pd.Series(np.asarray(people)).groupby(participants[column].to_numpy()).nunique()
-        if not (levels := sorted(sizes.index[sizes >= FEWEST_PEOPLE])):
+        if not (levels := sorted(sizes.index[sizes >= FEWEST_SHOWN])):
             raise InputError(
-                f"'{column}' is text, and none of its values is shared by {FEWEST_PEOPLE} people",
+                f"'{column}' is text, and none of its values is shared by {FEWEST_SHOWN} people",
                 "Remove it, or group its values under [columns].",
             )
         return [Feature(f"{column}={level}", "covariate", measure=column) for level in levels]

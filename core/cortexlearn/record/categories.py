@@ -1,4 +1,4 @@
-"""The participants' columns as quantities or categories, and who is in each class."""
+"""Which participants' columns and levels outputs may describe, and who is in each class."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.arrays import Bools, Floats, Ints
+from cortexlearn.dataset.dataset import FEWEST_SHOWN
+from cortexlearn.dataset.ids import INDIVIDUAL
 from cortexlearn.record.record import Record
 
 MISSING, OTHER = "(missing)", "(other)"
@@ -16,7 +18,7 @@ _MOST_CODES = 5
 
 
 class Category(NamedTuple):
-    """Each row's place in `levels`, or -1 where it is missing."""
+    """Each row's place in `levels`, -1 where it is missing, and past them where withheld."""
 
     codes: Ints
     levels: list[str]
@@ -33,17 +35,49 @@ def is_quantity(record: Record, column: str) -> bool:
     return len(distinct) > _MOST_CODES or bool((distinct % 1).any())
 
 
-def as_category(values: pd.Series, person: Ints) -> Category:
-    """The levels of a column. Those of one person alone are pooled: they may be names or ids."""
+def as_category(values: pd.Series, person: Ints, rows: Bools) -> Category:
+    """The levels of a column among `rows`. Those of too few people are pooled or withheld."""
     codes, distinct = pd.factorize(values, sort=True)
     names = [f"{value:.15g}" if isinstance(value, float) else str(value) for value in distinct]
-    people = np.unique((codes + 1) * len(person) + person) // len(person)
-    single = np.bincount(people, minlength=len(names) + 1)[1:] == 1
-    if single.sum() > 1:
-        names = [OTHER if alone else name for name, alone in zip(names, single, strict=True)]
-    levels = sorted(dict.fromkeys(filter(None, names)), key=lambda name: name == OTHER)
-    places = {name: place for place, name in enumerate(levels)}
-    return Category(np.array([*(places.get(name, -1) for name in names), -1])[codes], levels)
+    return _without_rare(Category(codes, names), person, rows)
+
+
+def _without_rare(category: Category, person: Ints, rows: Bools) -> Category:
+    codes = np.where(rows, category.codes, -1)
+    sizes = pd.Series(person).groupby(codes).nunique()
+    shown = [code for code in sizes.index[sizes >= FEWEST_SHOWN] if code >= 0]
+    rare = (codes >= 0) & ~np.isin(codes, shown)
+    places = np.where(rare, len(shown), np.where(codes < 0, -1, np.searchsorted(shown, codes)))
+    pooled = [OTHER] if len(np.unique(person[rare])) >= FEWEST_SHOWN else []
+    return Category(places, [category.levels[code] for code in shown] + pooled)
+
+
+def individuals(record: Record) -> Ints:
+    """A number for the person behind each scan, which tells members of one family apart."""
+    if INDIVIDUAL not in record.participants:
+        return record.person_codes
+    return np.asarray(pd.factorize(record.participants[INDIVIDUAL])[0], np.int64)
+
+
+def analysed(record: Record) -> Bools:
+    """Which scans some analysis uses."""
+    left_out = {exclusion.subject for exclusion in record.run.exclusions}
+    return np.asarray(~record.participants.index.isin(left_out))
+
+
+def described_columns(record: Record) -> list[str]:
+    """The participants' columns that outputs may describe: those with a role, or that are named."""
+    roles, report = record.run.columns, record.run.study.report
+    names = [
+        *(roles.age, roles.sex, roles.site, roles.side, *roles.scanners, roles.blocks),
+        *(target.column for target in record.run.targets.values()),
+        *(*roles.covariates, *roles.predictors, *report.breakdowns, *report.describe),
+    ]
+    return [
+        name
+        for name in filter(None, dict.fromkeys(names))
+        if name in record.participants and name not in (roles.label, roles.person)
+    ]
 
 
 def labels(record: Record) -> pd.Series:
@@ -60,19 +94,25 @@ def class_members(record: Record, contrast: str) -> dict[str, Bools]:
     }
 
 
-def breakdown_levels(record: Record) -> Iterator[tuple[str, str, Bools]]:
-    """Each level of sex, site and the study's breakdowns: its column, its name and its scans."""
+def breakdown_levels(
+    record: Record, rows: Bools | Ints | None = None
+) -> Iterator[tuple[str, str, Bools]]:
+    """Each level of sex, site and the study's breakdowns: its column, its name and its scans.
+
+    No level has fewer than five people among `rows`, which default to all that are analysed.
+    """
     roles, asked = record.run.columns, record.run.study.report.breakdowns
+    person, among = individuals(record), np.zeros(len(record.participants), bool)
+    among[analysed(record) if rows is None else rows] = True
     for column in filter(None, dict.fromkeys([roles.sex, roles.site, *asked])):
-        codes, levels = _levels(record, column)
+        values = record.participants[column]
+        if is_quantity(record, column):
+            codes, levels = _without_rare(_thirds(values.to_numpy(float)), person, among)
+        else:
+            codes, levels = as_category(values, person, among)
         for code, level in [*enumerate(levels), (-1, MISSING)]:
-            yield column, level, codes == code
-
-
-def _levels(record: Record, column: str) -> Category:
-    if is_quantity(record, column):
-        return _thirds(record.participants[column].to_numpy(float))
-    return as_category(record.participants[column], record.person_codes)
+            if len(np.unique(person[member := among & (codes == code)])) >= FEWEST_SHOWN:
+                yield column, level, member
 
 
 def _thirds(values: Floats) -> Category:

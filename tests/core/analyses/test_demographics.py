@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,10 +9,13 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.oneway import anova_oneway
 
-from cortexlearn.analyses.description.demographics import demographics
+from cortexlearn import run_study
+from cortexlearn.analyses.description.demographics import demographics, missing_values, table_one
 from cortexlearn.analyses.description.subject_flow import subject_flow
+from cortexlearn.record.categories import breakdown_levels
+from cortexlearn.simulate import simulated_frames
 from cortexlearn.statistics.group_tests import compare_counts, compare_numbers
-from made_records import make_record, with_participants
+from made_records import make_record, with_participants, with_run
 
 
 def test_tests_of_numbers_equal_scipy_and_statsmodels():
@@ -52,32 +58,108 @@ def test_nothing_to_compare_gives_no_test():
     assert compare_numbers([np.arange(3.0), np.empty(0)]).test is None
 
 
+def asking(record, **report):
+    return with_run(record, study={"data": {"sources": "simulated"}, "report": report})
+
+
 @pytest.mark.filterwarnings("error")
-def test_the_table_describes_people_and_skips_identifiers():
+def test_the_table_describes_the_roles_and_the_columns_asked_for():
     record = with_participants(
-        make_record(),
-        SUB_ID=np.arange(60.0),
+        asking(make_record(), describe=["notes", "onset", "handed", "empty"]),
+        income=np.arange(60.0),
+        onset=[*range(25), *[np.nan] * 35],
+        handed=[1.0, 2.0] * 29 + [3.0] * 2,
         notes=[f"note {number}" for number in range(60)],
-        onset=[*range(24), *[np.nan] * 36],
-        handed=[1.0, 2.0] * 30,
         empty=np.nan,
     )
     table = demographics(record).set_index("column")
     people = record.participants
-    assert list(table.index.unique()) == ["age", "sex", "onset", "handed"]
+    assert list(table.index.unique()) == ["age", "sex", "notes", "onset", "handed"]
     expected = people.groupby("group")["age"].agg(["mean", "std", "median"]).to_numpy()
     assert table.loc["age", ["mean", "sd", "median"]].to_numpy() == pytest.approx(expected)
     counts = pd.crosstab(people["sex"], people["group"]).to_numpy().ravel()
     assert table.loc["sex", "count"].tolist() == counts.tolist()
     assert table.loc["handed", "level"].tolist() == ["1", "1", "2", "2"]
-    assert table.loc["onset", "n"].tolist() == [24, 0]
+    assert set(table.loc["notes", "level"]) == {"(other)"}
+    assert table.loc["onset", "n"].tolist() == [24, 1]
+    assert table.loc["onset", "mean"].isna().tolist() == [False, True]
+
+
+@given(st.lists(st.sampled_from([*"aaabbcde", None]), min_size=30, max_size=30), st.integers(1, 60))
+def test_no_level_has_fewer_than_five_people(levels, scans):
+    record = make_record(sizes=(12, 18), scans=2, repeats=1)
+    record = with_participants(asking(record, breakdowns="x"), x=np.repeat(np.array(levels), 2))
+    rows = np.arange(60) < scans
+    shown = {level: m for column, level, m in breakdown_levels(record, rows) if column == "x"}
+    people = record.participants[rows].groupby("x")["person"].nunique()
+    assert shown.keys() - {"(other)", "(missing)"} == set(people.index[people >= 5])
+    assert all(record.participants["person"][m & rows].nunique() >= 5 for m in shown.values())
+    assert (demographics(record).groupby(["column", "level"])["count"].sum() >= 5).all()
+
+
+def test_table_one_has_every_group_and_their_total():
+    record = make_record(sizes=(10, 12, 14))
+    people, table = record.participants, table_one(record).set_index("column")
+    assert table.loc["(people)", "n"].tolist() == [10, 12, 14, 36]
+    ages = people.groupby("group")["age"]
+    by_group = table.loc["age"].set_index("group")
+    assert by_group["mean"].to_dict() == pytest.approx(
+        {**ages.mean(), "(all)": people["age"].mean()}
+    )
+    expected = anova_oneway([sample for _, sample in ages], use_var="unequal")
+    assert by_group["p_value"].tolist() == pytest.approx([expected.pvalue] * 4)
+
+
+def test_members_of_a_family_count_apart():
+    record = with_participants(make_record(scans=2), person_within_family=np.arange(120))
+    assert table_one(record)["n"].tolist()[:3] == [48, 72, 120]
+
+
+def test_missing_values_by_group():
+    record = with_participants(make_record(), age=[np.nan] * 6 + [30] * 54)
+    record.features.frame.iloc[[0, 30, 31], 0] = np.nan
+    table = missing_values(record).pivot(index="column", columns="group", values="missing")
+    assert table.T.to_dict("list") == {
+        "age": [6, 0], "sex": [0, 0], "(any feature)": [1, 2], "lh_cuneus_area": [1, 2]
+    }  # fmt: skip
 
 
 def test_a_person_counts_once():
     pd.testing.assert_frame_equal(demographics(make_record(scans=2)), demographics(make_record()))
 
 
-def test_subject_flow():
-    flow = subject_flow(make_record())
-    assert flow["stage"].tolist() == ["found", "excluded", "cohort", "analysed", "analysed"]
-    assert flow["n"].tolist() == [61, 1, 60, 24, 36]
+def test_the_subject_flow_counts_everyone_once():
+    reasons = [("gone", "no scan"), ("gone", "no scan"), ("sub-00069", "in no contrast")]
+    record = with_run(
+        with_participants(make_record(sizes=(24, 46)), group=[*"a" * 24, *"b" * 45, "c"]),
+        exclusions=[{"subject": subject, "reason": reason} for subject, reason in reasons],
+    )
+    flow = subject_flow(record)
+    assert flow["stage"].tolist() == ["found", *["excluded"] * 2, "cohort", *["analysed"] * 2]
+    assert flow["n"].tolist() == [72, 2, 1, 69, 24, 45]
+
+
+@pytest.mark.parametrize("one_table", [False, True])
+def test_no_file_of_a_run_holds_a_column_that_the_study_does_not_name(tmp_path, one_table):
+    features, people, _ = simulated_frames(groups={"patient": 12, "control": 12})
+    features = features.filter(regex="subject|insula|cuneus")
+    people = people.assign(
+        hiv=["MARKED yes", "marked  YES", "MARKED no"] * 8,
+        remark=[f"MARKED {n}" for n in range(24)],
+        record_number=987654321.0 + np.arange(24),
+        hand=["left", "right"] * 11 + ["RARE"] * 2,
+    )
+    study = {
+        "classifiers": {"lda": {}},
+        "validation": {"outer": {"folds": 2, "repeats": 1}, "inner": 2},
+        "report": {"breakdowns": ["hand"]},
+    }
+    tables = {"features": features, "participants": people}
+    tables = {"features": features.merge(people)} if one_table else tables
+    run_study(study, out=tmp_path, jobs=1, **tables)
+    for path in filter(Path.is_file, tmp_path.rglob("*")):
+        is_table = path.suffix == ".parquet"
+        text = pd.read_parquet(path).to_csv() if is_table else path.read_text("latin-1")
+        assert not re.search(r"MARKED|marked  YES|9876543|987,654", text), path
+        assert "RARE" not in text or is_table, path
+    assert "left" in (tmp_path / "tables/breakdowns.csv").read_text()

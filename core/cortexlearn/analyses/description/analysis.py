@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 import pandas as pd
 
 from cortexlearn.analyses.base import Analysis
-from cortexlearn.analyses.description.demographics import demographics
+from cortexlearn.analyses.description.demographics import demographics, missing_values, table_one
 from cortexlearn.analyses.description.subject_flow import subject_flow
 from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.plugin.catalogue import Catalogue
@@ -16,7 +16,7 @@ from cortexlearn.study.settings import Study
 
 
 class Description(Analysis[None]):
-    """Demographics and the subject flow."""
+    """Table 1, each contrast's demographics, missing values and the subject flow."""
 
     name: ClassVar[str] = "description"
 
@@ -26,4 +26,9 @@ class Description(Analysis[None]):
 
     @staticmethod
     def tables(record: Record) -> dict[str, pd.DataFrame]:
-        return {"demographics": demographics(record), "subject_flow": subject_flow(record)}
+        return {
+            "table_one": table_one(record),
+            "demographics": demographics(record),
+            "missing_values": missing_values(record),
+            "subject_flow": subject_flow(record),
+        }

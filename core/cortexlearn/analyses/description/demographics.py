@@ -1,8 +1,7 @@
-"""Who is in each class, and whether the classes differ in more than their label."""
+"""Tables that describe the people of each class or group, and test whether they differ."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -10,83 +9,126 @@ import pandas as pd
 
 from cortexlearn._utils.arrays import Bools, Floats, Ints
 from cortexlearn._utils.frames import Columns, build_frame
-from cortexlearn.analyses.maps.regions import per_person
+from cortexlearn.dataset.dataset import FEWEST_SHOWN
 from cortexlearn.record.categories import (
-    OTHER,
     Category,
+    analysed,
     as_category,
     class_members,
+    described_columns,
+    individuals,
     is_quantity,
+    labels,
 )
 from cortexlearn.record.record import Record
 from cortexlearn.statistics.group_tests import compare_counts, compare_numbers
+from cortexlearn.targets.classes.default_contrasts import controls_last
 
-_MOST_LEVELS = 30
-_IDENTIFIER = re.compile(r"(.*[\W_])?(id|eid|rid|subject(id)?|participant|sub)|unnamed.*", re.I)
+EVERYONE, PEOPLE, ANY_FEATURE = "(all)", "(people)", "(any feature)"
 _BLANK: Columns = {
-    "level": None,
-    "class": None,
+    **dict.fromkeys(("level", "class")),
     **dict.fromkeys(("n", "mean", "sd", "median", "count", "percent"), np.nan),
+    "test": None,
+    **dict.fromkeys(("statistic", "p_value"), np.nan),
 }
 
 
 def demographics(record: Record) -> pd.DataFrame:
-    """Each column of the participants, described by class and tested. A person counts once."""
-    person = record.person_codes
-    columns = dict(_described(record, person))
-    parts: list[Columns] = []
-    for contrast in record.run.contrasts:
-        members = class_members(record, contrast)
-        for name, values in columns.items():
-            if isinstance(values, Category):
-                rows = _counts(values, members, person)
-            else:
-                rows = _numbers(values, members, person)
-            parts += [{"contrast": contrast, "column": name, **_BLANK, **row} for row in rows]
-    return build_frame(parts)
+    """Each contrast's classes, described and compared. A person counts once."""
+    return build_frame(
+        {"contrast": contrast, **row}
+        for contrast in record.run.contrasts
+        for row in _describe(record, class_members(record, contrast))
+    )
 
 
-def _described(record: Record, person: Ints) -> Iterator[tuple[str, Floats | Category]]:
-    """The columns that describe people, those with a role first; not ids, dates or free text."""
-    roles = record.run.columns
-    first = list(filter(None, (roles.age, roles.sex, roles.site)))
-    for name in dict.fromkeys([*first, *record.participants.columns]):
-        if name in (roles.label, roles.person):
-            continue
-        if not is_quantity(record, name):
-            category = as_category(record.participants[name], person)
-            named = [level for level in category.levels if level != OTHER]
-            mostly_named = np.mean(category.codes == len(named)) < 0.5
-            if name in first or (0 < len(named) <= _MOST_LEVELS and mostly_named):
-                yield name, category
-        elif name in first or not _IDENTIFIER.fullmatch(name):
-            yield name, record.participants[name].to_numpy(float)
+def table_one(record: Record) -> pd.DataFrame:
+    """All the analysed groups side by side, and together. The tests compare the groups."""
+    groups, person = _groups(record), individuals(record)
+    everyone = {EVERYONE: analysed(record)}
+    sizes = (
+        {"column": PEOPLE, **_BLANK, "class": name, "n": len(np.unique(person[rows]))}
+        for name, rows in (groups | everyone).items()
+    )
+    described = _describe(record, groups, everyone) if groups else _describe(record, everyone)
+    return build_frame([*sizes, *described]).rename(columns={"class": "group"})
 
 
-def _numbers(values: Floats, members: Mapping[str, Bools], person: Ints) -> Iterator[Columns]:
-    known = np.isfinite(values)
-    samples = [per_person(values[:, None], person, rows & known)[:, 0] for rows in members.values()]
-    outcome = compare_numbers(samples)._asdict()
-    for name, sample in zip(members, samples, strict=True):
-        yield {
-            "class": name,
-            "n": len(sample),
-            "mean": sample.mean() if len(sample) else np.nan,
-            "sd": sample.std(ddof=1) if len(sample) > 1 else np.nan,
-            "median": np.median(sample) if len(sample) else np.nan,
-            **outcome,
+def missing_values(record: Record) -> pd.DataFrame:
+    """How many scans of each group lack a described column, any feature, or each feature."""
+    used = {name for names in record.run.feature_sets.values() for name in names}
+    features = record.features.frame.loc[:, record.features.frame.columns.isin(used)].isna()
+    gaps = record.participants[described_columns(record)].isna()
+    if features.shape[1]:
+        gaps[ANY_FEATURE] = features.any(axis=1)
+    gaps = gaps.join(features.loc[:, features.any() & ~features.columns.isin(gaps.columns)])
+    return build_frame(
+        {
+            "column": gaps.columns.to_numpy(object),
+            "group": name,
+            "n": int(rows.sum()),
+            "missing": gaps[rows].sum().to_numpy(),
+            "percent": 100 * gaps[rows].mean().to_numpy(),
         }
+        for name, rows in (_groups(record) or {EVERYONE: analysed(record)}).items()
+    )
 
 
-def _counts(category: Category, members: Mapping[str, Bools], person: Ints) -> Iterator[Columns]:
-    table = np.zeros((len(members), len(category.levels)), dtype=np.int64)
+def _groups(record: Record) -> dict[str, Bools]:
+    """The analysed scans of each group that is large enough to be shown."""
+    if record.run.columns.label is None:
+        return {}
+    label, used, person = labels(record), analysed(record), individuals(record)
+    compared = {g for about in record.run.contrasts.values() for pool in about.groups for g in pool}
+    groups = {name: used & (label == name).to_numpy() for name in controls_last(label.dropna())}
+    return {
+        name: rows
+        for name, rows in groups.items()
+        if name in compared or len(np.unique(person[rows])) >= FEWEST_SHOWN
+    }
+
+
+def _describe(
+    record: Record, compared: Mapping[str, Bools], totals: Mapping[str, Bools] | None = None
+) -> Iterator[Columns]:
+    """The rows for each described column. `totals` are described, but are in no test."""
+    person, members = individuals(record), {**compared, **(totals or {})}
+    rows = np.any(list(members.values()), axis=0)
+    for name in described_columns(record):
+        values = record.participants[name]
+        if is_quantity(record, name):
+            parts = _numbers(values.to_numpy(float), members, person, len(compared))
+        else:
+            parts = _counts(as_category(values, person, rows), members, person, len(compared))
+        yield from ({"column": name, **_BLANK, **part} for part in parts)
+
+
+def _numbers(
+    values: Floats, members: Mapping[str, Bools], person: Ints, compared: int
+) -> Iterator[Columns]:
+    samples = []
+    for member in members.values():
+        rows = member & np.isfinite(values)
+        own = np.unique(person[rows], return_inverse=True)[1]
+        samples.append(np.bincount(own, values[rows]) / np.bincount(own))  # each person's mean
+    outcome = compare_numbers(samples[:compared])._asdict()
+    for name, sample in zip(members, samples, strict=True):
+        row = {"class": name, "n": len(sample), **outcome}
+        if len(sample) >= FEWEST_SHOWN:
+            row |= {"mean": sample.mean(), "sd": sample.std(ddof=1), "median": np.median(sample)}
+        yield row
+
+
+def _counts(
+    category: Category, members: Mapping[str, Bools], person: Ints, compared: int
+) -> Iterator[Columns]:
+    table = np.zeros((len(members), len(category.levels) + 1), dtype=np.int64)
     for counts, member in zip(table, members.values(), strict=True):
         rows = np.flatnonzero(member & (category.codes >= 0))
         first_scans = rows[np.unique(person[rows], return_index=True)[1]]
         counts[:] = np.bincount(category.codes[first_scans], minlength=len(counts))
-    outcome, n = compare_counts(table)._asdict(), table.sum(axis=1)
-    for level, counts in zip(category.levels, table.T, strict=True):
-        if counts.any():
-            percent = 100 * counts / np.where(n, n, np.nan)
-            row = {"level": level, "class": np.array(list(members), dtype=object), "n": n}
-            yield {**row, "count": counts, "percent": percent, **outcome}
+    outcome, n = compare_counts(table[:compared])._asdict(), table.sum(axis=1)
+    for level, counts in zip(category.levels, table.T, strict=False):
+        percent = 100 * counts / np.where(n, n, np.nan)
+        row = {"level": level, "class": np.array(list(members), dtype=object), "n": n}
+        yield {**row, "count": counts, "percent": percent, **outcome}

@@ -56,24 +56,13 @@ def load_dataset(
         )
     else:
         table = scans_listed_in(files, settings)
-    return select_cohort(table, files, cohort, needs_label=needs_label)
-
-
-def select_cohort(
-    table: FeatureTable,
-    files: Sequence[ParticipantsFile],
-    cohort: CohortSettings,
-    *,
-    needs_label: bool = True,
-) -> Dataset:
-    """The part of `load_dataset` that follows the reading of files."""
     if cohort.data.person is None:
         _refuse_collisions(table)
     people = People(table, cohort.data.roles)
     _gather(people, files, cohort)
     with files[0].reading() if len(files) == 1 else nullcontext():
         _check_id(people, cohort.data)
-        find_roles(people)
+        find_roles(people, needs_label=needs_label)
         if needs_label:
             _drop_unlabelled(people, cohort)
     if table.features:
@@ -100,7 +89,7 @@ def attach_participants(
     files = read_files(cohort.data.participants, base)
     people = People(table, cohort.data.roles, strict=False, bins=dict(bins or {}))
     _gather(people, files, cohort)
-    find_roles(people)
+    find_roles(people, needs_label=True)
     return _finish(people, files)
 
 

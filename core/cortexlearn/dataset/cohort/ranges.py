@@ -14,7 +14,7 @@ from cortexlearn._utils.arrays import Bools
 
 _NUMBER = r"(\d{1,9}(?:[.,]\d+)?)"
 _UNIT = re.compile(r"(?<=[\d+ ])(?:years?|yrs?|y)(?: old)?\b|^aged? ")
-_EXACT = re.compile(rf"-?{_NUMBER}")
+_EXACT = re.compile(rf"-?{_NUMBER}(?:e-\d\d?)?")
 _BETWEEN = re.compile(
     rf"{_NUMBER} ?(?:[-–—~]+|to|through|bis) ?(?:<|under)? ?{_NUMBER}|"
     r"[\[(](\d+\.?\d*) ?[,;] ?(\d+\.?\d*)[\])]"

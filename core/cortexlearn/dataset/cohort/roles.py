@@ -17,6 +17,7 @@ from cortexlearn.dataset.cohort.values import (
     OLDEST,
     check_sexes,
     commonest_spellings,
+    is_continuous,
     is_unknown,
     read_sides,
 )
@@ -63,7 +64,7 @@ def _fill_from_other_files(people: People, name: str, other: str) -> None:
         people.column_findings[name].append(Finding("participants", message, "note"))
 
 
-def find_roles(people: People) -> None:
+def find_roles(people: People, *, needs_label: bool) -> None:
     """Fill in `people.roles`, but for the person and the side, which come last."""
     for role, typed in people.named.items() if people.strict else ():
         is_id = role == "person" and match_name(typed, people.id_columns)
@@ -78,6 +79,8 @@ def find_roles(people: People) -> None:
     roles: tuple[Role, ...] = ("label", "age", "sex", "site")
     for role in roles:
         names = people.candidates(role)
+        if role == "label" and role not in people.named and not needs_label:
+            names = [name for name in names if not is_continuous(people.texts(name))]
         if role == "age" and role not in people.named:
             names = [n for n in names if n != people.roles.get("label") and _is_numeric(people, n)]
         if role == "site" and not (role in people.named and names):

@@ -12,7 +12,7 @@ from cortexlearn.dataset.checks.repeat_scans import Pair, find_repeat_scans
 from cortexlearn.dataset.cohort.people import People
 from cortexlearn.dataset.cohort.values import is_unknown
 from cortexlearn.dataset.findings import Finding
-from cortexlearn.dataset.ids import PERSON, people_of, tie
+from cortexlearn.dataset.ids import INDIVIDUAL, PERSON, people_of, tie
 
 _NO_FAMILY = frozenset({"0", "-1", "-9", "no", "none", "singleton", "unrelated"})
 _Links = Sequence[str | None]
@@ -38,11 +38,18 @@ def tie_people(people: People) -> tuple[tuple[str, str], ...]:
         tied = tie(subjects, *links, pairs=repeats)
     if stated or len(set(tied)) < len(tied):
         name = people.roles["person"] = next(iter(columns), None) or people.find(PERSON) or PERSON
-        people.columns[name] = np.full(len(people.kept), None)
-        people.columns[name][people.kept] = tied
-        people.faults.pop(name, None)
+        _store(people, name, tied)
+    if families := evident("family", columns):
+        of_one = [own for name, own in columns.items() if name not in families]
+        _store(people, INDIVIDUAL, tie(subjects, *of_one, links[-1], pairs=repeats))
     # Only a study that names its `person` column can mean to hold one scan twice.
     return tuple((subjects[a], subjects[b]) for a, b in copies if not stated or tied[a] != tied[b])
+
+
+def _store(people: People, name: str, values: list[str]) -> None:
+    people.columns[name] = np.full(len(people.kept), None)
+    people.columns[name][people.kept] = values
+    people.faults.pop(name, None)
 
 
 def _tying_columns(people: People, stated: str | None) -> dict[str, _Links]:

@@ -37,6 +37,7 @@ _NEITHER = re.compile(
 _JOINER = re.compile(r"(?<=[^\W\d])[-_](?=\w)|(?<=\w)[-_](?=[^\W\d])")
 _GENOTYPE = re.compile(r"([A-Za-z])\1", re.IGNORECASE)
 
+_MOST_CODES = 5
 OLDEST = 120
 _AGE_CODES = 4
 """More distinct values than this above `OLDEST` are no codes, but ages in another unit."""
@@ -106,6 +107,12 @@ def read_sides(column: str, texts: Sequence[str | None], neutral: Iterable[str] 
             "{ left = [...], right = [...], missing = [...] } }.",
         )
     return np.array([sides[text] for text in texts], object)
+
+
+def is_continuous(texts: Iterable[str | None]) -> bool:
+    """Whether a column is numbers throughout, and too many to be codes of groups."""
+    spans = [read_range(text) for text in set(texts) if text]
+    return len(spans) > _MOST_CODES and all(span and span.low == span.high for span in spans)
 
 
 def possible_ages(ages: Floats) -> Floats:

@@ -145,13 +145,12 @@ def loader_for(path: Path, catalogue: Catalogue) -> Entry[Any] | None:
     return None
 
 
-def _load(
-    entry: Entry[Any], path: Path, context: dict[str, Any], exclude: Collection[str]
-) -> FeatureTable:
+def call_loader(entry: Entry[Any], path: Path, **context: Any) -> FeatureTable | pd.DataFrame:
+    """What a loader returns for a path, given those of the `context` that it asks for."""
     target = load_target(entry.component)
     with reading(path):
         try:
-            loaded = target(path, **named(target, exclude=tuple(exclude), **context))
+            loaded = target(path, **named(target, **context))
         except (InputError, OSError):
             raise
         except Exception as error:
@@ -163,7 +162,14 @@ def _load(
                 f"The loader '{entry.name}' must return a FeatureTable or a DataFrame; "
                 f"got {type(loaded).__name__}."
             )
-        table = _as_table(loaded, context)
+    return loaded
+
+
+def _load(
+    entry: Entry[Any], path: Path, context: dict[str, Any], exclude: Collection[str]
+) -> FeatureTable:
+    with reading(path):
+        table = _as_table(call_loader(entry, path, exclude=tuple(exclude), **context), context)
         faults = {name: fault.at(path) for name, fault in table.faults.items()}
         table = replace(table, faults=faults, paths=table.paths or (path.absolute(),))
         if path.is_file():

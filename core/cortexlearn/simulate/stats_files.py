@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cortexlearn.anatomy.atlases import ASEG, DK, REGIONS
 from cortexlearn.simulate.frames import COLUMNS, GROUPS, SIDES, simulated_frames
+from cortexlearn.simulate.surfaces import write_surfaces
 
 _SEGMENT_IDS = """
     4 5 7 8 10 11 12 13 14 15 16 17 18 24 26 28 30 31 43 44 46 47 49 50 51 52 53 54 58 60 62 63
@@ -15,9 +16,17 @@ _SEGMENT_IDS = """
 
 
 def write_cohort(
-    folder: Path, *, seed: int = 0, groups: Mapping[str, int] = GROUPS, effect: float = 1.5
+    folder: Path,
+    *,
+    seed: int = 0,
+    groups: Mapping[str, int] = GROUPS,
+    effect: float = 1.5,
+    surfaces: bool = False,
 ) -> tuple[str, ...]:
-    """Write `subjects/`, a SUBJECTS_DIR, and `participants.csv`. Returns the planted features."""
+    """Write `subjects/`, a SUBJECTS_DIR, and `participants.csv`. Returns the planted features.
+
+    With `surfaces`, each subject also gets maps of thickness, with a patch planted in the first group.
+    """
     features, participants, planted = simulated_frames(seed=seed, groups=groups, effect=effect)
     for row in features.to_dict("records"):
         stats = folder / "subjects" / row["subject"] / "stats"
@@ -25,6 +34,10 @@ def write_cohort(
         (stats / "aseg.stats").write_text(_aseg_stats(row))
         for side in SIDES:
             (stats / f"{side}.aparc.stats").write_text(_aparc_stats(row, side))
+    if surfaces:
+        write_surfaces(
+            folder / "subjects", participants, next(iter(groups)), seed=seed, effect=effect
+        )
     participants.assign(source="simulated").to_csv(folder / "participants.csv", index=False)
     return planted
 

@@ -81,6 +81,16 @@ class MapFile:
     frames: int
     _frame: Callable[[int], Array]
 
+    def require(self, vertices: int) -> None:
+        """Refuse maps of another size than their mesh."""
+        if self.vertices != vertices:
+            raise InputError(
+                f"its maps have {self.vertices:,} values, but the mesh has {vertices:,} vertices",
+                "Name the `template` or `mesh` that they are on, and check the hemisphere. "
+                "fsaverage has 163,842 vertices, and fsaverage5 has 10,242.",
+                self.path,
+            )
+
     def read(self, frame: int = 0) -> Array:
         """One map, as float32. A compressed stack is quick only if read in order."""
         with _read_as(_A_MAP, self.path):

@@ -25,16 +25,16 @@ VERTICES = {FSAVERAGE: 163_842, FSAVERAGE5: 10_242}
 _GROUP_AREAS = {"lh": 84_969.3, "rh": 85_131.23}  # mm², as FreeSurfer's fsaverage5 records them
 
 
-def find_template(name: str, base: Path, subjects_dirs: Iterable[Path]) -> dict[Hemisphere, Mesh]:
-    """The hemispheres of a template, which is a folder's path or the name of one of FreeSurfer's."""
+def find_template(name: Path, base: Path, subjects_dirs: Iterable[Path]) -> dict[Hemisphere, Mesh]:
+    """The hemispheres of a template, given by its folder's path or by FreeSurfer's name."""
     home = os.environ.get("FREESURFER_HOME")
     places = [base, *subjects_dirs, *([Path(home, "subjects")] if home else [])]
     for place in places:
-        surf = place / Path(name).expanduser() / "surf"
+        surf = place / name.expanduser() / "surf"
         whites = {side: surf / f"{side}.white" for side in HEMISPHERES}
         if found := {side: read_mesh(p, side) for side, p in whites.items() if p.is_file()}:
             return found
-    if name == FSAVERAGE5:
+    if str(name) == FSAVERAGE5:
         return {side: fsaverage5(side) for side in HEMISPHERES}
     raise InputError(
         f"the template '{name}' is not beside the study file, in the SUBJECTS_DIR or in "

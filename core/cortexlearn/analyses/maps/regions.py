@@ -1,4 +1,4 @@
-"""Each feature's mean in each group, and its differences between classes."""
+"""The tables that every study of groups gets: each feature's means and its differences."""
 
 from __future__ import annotations
 
@@ -10,57 +10,47 @@ import pandas as pd
 
 from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
 from cortexlearn._utils.frames import Columns, build_frame
+from cortexlearn.analyses.maps.design import Cohort, Question, person_means
+from cortexlearn.analyses.maps.region_fits import RegionFits
 from cortexlearn.anatomy.columns import anatomy
 from cortexlearn.anatomy.feature import Feature
 from cortexlearn.record.categories import class_members, labels
 from cortexlearn.record.record import Record
-from cortexlearn.statistics.group_tests import t_p_value
-from cortexlearn.statistics.significance import Z, false_discovery_rate, t_margin
-
-_ROUNDING = 1e-10
+from cortexlearn.statistics.significance import false_discovery_rate
 
 
 def region_tables(record: Record) -> dict[str, pd.DataFrame]:
     """The groups' means and differences, by the name of the table."""
-    if record.run.columns.label is None:
+    # Every regional feature, whether or not a model used it, and any other that one did.
+    run, used = record.run, set().union(*record.run.feature_sets.values())
+    features = [
+        f for f in record.features.features.values() if f.role == "region" or f.name in used
+    ]
+    if run.columns.label is None or not features:
         return {}
+    cohort = Cohort(
+        record.participants, record.features.frame, run.columns, record.person_codes, run.study.seed
+    )
+    deep = [f for f in features if f.measure == "subcortical"]
+    rest = [f for f in features if f.measure != "subcortical"]
     return {
-        "group_means": group_means(record),
-        "group_differences": group_differences(record, subcortical=False),
-        "subcortical_differences": group_differences(record, subcortical=True),
+        "group_means": build_frame(_means(record, cohort, features)),
+        "group_differences": build_frame(_differences(record, cohort, rest)),
+        "subcortical_differences": build_frame(_differences(record, cohort, deep)),
     }
 
 
-def group_means(record: Record) -> pd.DataFrame:
-    """Each feature's mean and SD in each group."""
-    return build_frame(_means(record, _described(record)))
-
-
-def group_differences(record: Record, *, subcortical: bool) -> pd.DataFrame:
-    """Between the classes of each contrast: of the subcortical volumes, or of all the rest."""
-    features = [f for f in _described(record) if (f.measure == "subcortical") == subcortical]
-    return build_frame(_differences(record, features))
-
-
-def _described(record: Record) -> list[Feature]:
-    """Every regional feature, whether or not a model used it, and any other that one did."""
-    used = set().union(*record.run.feature_sets.values())
-    return [f for f in record.features.features.values() if f.role == "region" or f.name in used]
-
-
-def _values(record: Record, features: Sequence[Feature]) -> tuple[Floats, dict[str, Array]]:
-    X = record.features.frame[[feature.name for feature in features]].to_numpy(float)
-    return X, {**anatomy(features), "unit": np.array([f.unit for f in features], dtype=object)}
+def describe_features(features: Sequence[Feature]) -> dict[str, Array]:
+    """The columns of a table that say what each feature is."""
+    return {**anatomy(features), "unit": np.array([f.unit for f in features], dtype=object)}
 
 
 def per_person(X: Floats, person: Ints, rows: Bools) -> Floats:
     """A row for each person among `rows`: the mean of their scans."""
-    if np.bincount(person[rows]).max(initial=0) <= 1:
-        return X[rows]
-    return np.asarray(pd.DataFrame(X[rows]).groupby(person[rows]).mean())
+    return person_means(X[rows], np.unique(person[rows], return_inverse=True)[1])
 
 
-def moments(X: Floats) -> tuple[Ints, Floats, Floats]:
+def _moments(X: Floats) -> tuple[Ints, Floats, Floats]:
     """Each column's number of known values, their mean and their SD."""
     n = np.count_nonzero(~np.isnan(X), axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -68,123 +58,38 @@ def moments(X: Floats) -> tuple[Ints, Floats, Floats]:
         return n, mean, np.sqrt(np.nansum((X - mean) ** 2, axis=0) / np.maximum(n - 1, 0))
 
 
-def _means(record: Record, features: Sequence[Feature]) -> Iterator[Columns]:
-    (X, about), person = _values(record, features), record.person_codes
+def _means(record: Record, cohort: Cohort, features: Sequence[Feature]) -> Iterator[Columns]:
     group, names = pd.factorize(labels(record), sort=True)
+    X, features = cohort.regional(features, np.flatnonzero(group >= 0))
+    about = describe_features(features)
     for code, name in enumerate(names):
-        n, mean, sd = moments(per_person(X, person, group == code))
+        n, mean, sd = _moments(per_person(X, cohort.person, group == code))
         yield {"group": name, **about, "n": n, "mean": mean, "sd": sd}
 
 
-def _differences(record: Record, features: Sequence[Feature]) -> Iterator[Columns]:
-    if not features:
-        return
-    (X, about), person = _values(record, features), record.person_codes
-    covariates = _covariates(record)
-    for contrast in record.run.contrasts:
-        for (name_a, a), (name_b, b) in combinations(class_members(record, contrast).items(), 2):
-            found = {**about, **_compare(X, covariates, person, a, b)}
+def _differences(record: Record, cohort: Cohort, features: Sequence[Feature]) -> Iterator[Columns]:
+    for contrast in record.run.contrasts if features else ():
+        for a, b in combinations(class_members(record, contrast).items(), 2):
+            found = _compare(cohort, Question(dict([a, b])), features)
             order = np.argsort(-np.abs(found["t"]), kind="stable")
             columns = {name: values[order] for name, values in found.items()}
-            yield {"contrast": contrast, "class_a": name_a, "class_b": name_b, **columns}
+            yield {"contrast": contrast, "class_a": a[0], "class_b": b[0], **columns}
 
 
-def _covariates(record: Record) -> dict[str, Floats]:
-    """Age and sex as columns of a regression, NaN where they are missing."""
-    found = {}
-    for role in ("age", "sex"):
-        if (name := getattr(record.run.columns, role)) is None:
-            continue
-        values = record.participants[name]
-        if role == "age" and values.dtype.kind in "iuf":
-            found[name] = values.to_numpy(float)[:, None]
-        else:
-            code, levels = pd.factorize(values.mask(values == ""))
-            found[name] = np.where(code[:, None] < 0, np.nan, code[:, None] == range(len(levels)))
-    return found
-
-
-def _compare(
-    X: Floats, covariates: dict[str, Floats], person: Ints, a: Bools, b: Bools
-) -> dict[str, Array]:
-    first, second = per_person(X, person, a), per_person(X, person, b)
-    Y = np.vstack([first, second])
-    in_a = np.arange(len(Y)) < len(first)
-    plain = np.column_stack([np.ones(len(Y)), in_a])
-    design, adjusted_for = plain, list[str]()
-    for name, values in covariates.items():
-        wider = np.hstack([design, np.vstack([per_person(values, person, c) for c in (a, b)])])
-        if _can_adjust(design, wider):
-            design, adjusted_for = wider, [*adjusted_for, name]
-    complete = ~np.isnan(design).any(axis=1)
-    found = _adjusted(Y[complete], design[complete])
-    unadjusted = _adjusted(Y, plain) if adjusted_for else found
+def _compare(cohort: Cohort, question: Question, features: Sequence[Feature]) -> dict[str, Array]:
+    fits = RegionFits.of(cohort, question, features, None)
+    found, plain = fits.estimates(), RegionFits.of(cohort, question, features, ()).estimates()
+    (n_a, mean_a, _), (n_b, mean_b, _) = (_moments(fits.Y[fits.design.group == c]) for c in (0, 1))
     return {
-        **found,
-        "p_fdr": false_discovery_rate(found["p_value"]),
-        "t_unadjusted": unadjusted["t"],
-        "p_unadjusted": unadjusted["p_value"],
-        "adjusted_for": np.full(X.shape[1], ", ".join(adjusted_for) or "nothing", dtype=object),
-    }
-
-
-def _can_adjust(design: Floats, wider: Floats) -> bool:
-    """Whether a covariate varies, is known for half of each class, and is not the class itself."""
-    known, in_a = ~np.isnan(wider.sum(axis=1)), design[:, 1] == 1
-    if min(known[in_a].mean(), known[~in_a].mean()) < 0.5:
-        return False
-    before, after, without_class = (
-        np.linalg.matrix_rank(matrix[known]) for matrix in (design, wider, np.delete(wider, 1, 1))
-    )
-    return bool(before < after and without_class < after < known.sum())
-
-
-def _adjusted(Y: Floats, design: Floats) -> dict[str, Array]:
-    """Least squares of each column's known values on `design`, whose column 1 marks class a."""
-    in_a = design[:, 1] == 1
-    (n_a, mean_a, _), (n_b, mean_b, _) = moments(Y[in_a]), moments(Y[~in_a])
-    difference, inflation, sd, df = _regress(Y - mean_b, design)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        sd[~(sd > _ROUNDING * (np.abs(mean_a) + np.abs(mean_b)))] = np.nan  # nothing to test
-        error, d = sd * np.sqrt(inflation), difference / sd
-        hedges = 1 - 3 / (4 * df - 1)
-        d_margin = Z * np.sqrt(inflation + (hedges * d) ** 2 / (2 * df))
-    return {
+        **describe_features(fits.features),
         "n_a": n_a,
         "n_b": n_b,
         "mean_a": mean_a,
         "mean_b": mean_b,
-        "difference": difference,
-        "difference_low": difference - t_margin(error, df),
-        "difference_high": difference + t_margin(error, df),
-        "effect_size": hedges * d,
-        "effect_size_low": hedges * d - d_margin,
-        "effect_size_high": hedges * d + d_margin,
-        "t": difference / error,
-        "df": df,
-        "p_value": t_p_value(difference / error, df),
+        **{f"difference{end}": found.pop(f"effect{end}") for end in ("", "_low", "_high")},
+        **found,
+        "p_fdr": false_discovery_rate(found["p_value"]),
+        "t_unadjusted": plain["t"],
+        "p_unadjusted": plain["p_value"],
+        "adjusted_for": fits.adjusted_for(),
     }
-
-
-def _regress(Y: Floats, design: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """The coefficient of column 1, its variance per unit of residual variance, residual SD, df.
-
-    Each feature has its own missing rows, so each has its own small system of normal equations.
-    """
-    known, width = ~np.isnan(Y), design.shape[1]
-    Y = np.where(known, Y, 0)
-    design = design.copy()
-    design[:, 2:] = (design[:, 2:] - design[:, 2:].mean(0)) / (design[:, 2:].std(0) + _ROUNDING)
-    gram = np.repeat((design.T @ design)[None], Y.shape[1], axis=0)
-    for column in np.flatnonzero(~known.all(axis=0)):
-        rows = design[known[:, column]]
-        gram[column] = rows.T @ rows
-    inverse = np.linalg.pinv(gram, rtol=_ROUNDING, hermitian=True)
-    projection = inverse @ gram
-    slopes = np.einsum("fij,jf->if", inverse, design.T @ Y)
-    residual = (Y - design @ slopes) * known
-    df = known.sum(axis=0) - np.trace(projection, axis1=1, axis2=2).round()
-    estimable = np.isclose(projection[:, 1], np.eye(width)[1], atol=1e-6).all(axis=1) & (df > 0)
-    df = np.where(estimable, df, np.nan)
-    sd = np.sqrt(np.einsum("ij,ij->j", residual, residual) / df)
-    return np.where(estimable, slopes[1], np.nan), inverse[:, 1, 1].astype(float), sd, df

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from cortexlearn._utils.errors import InputError
 from cortexlearn.anatomy.surfaces.mesh import Hemisphere, Mesh
 from cortexlearn.anatomy.surfaces.patches import tile
@@ -99,7 +101,13 @@ def read_surface(
     route = choose_route(surface, {s: list_files(folders.get(s)) for s in subjects})
     sources = subject_sources(surface, route, [folders[s] for s in subjects], workspace)
     load = partial(stack_maps, sources, surface.meshes, surface.fwhm, subjects, workspace)
-    return SurfaceBlock(replace(surface, route=route.file), load)
+    blank = {
+        side: np.broadcast_to(0.0, (len(subjects), len(mesh)))
+        for side, mesh in surface.meshes.items()
+    }
+    return SurfaceBlock(
+        replace(surface, route=route.file), blank.copy if workspace.planning_only else load
+    )
 
 
 def _folders(table: FeatureTable) -> dict[str, Path]:

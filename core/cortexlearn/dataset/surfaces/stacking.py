@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -35,44 +37,47 @@ def stack_maps(
     workspace: Workspace,
 ) -> dict[Hemisphere, Array]:
     """Each hemisphere's float32 array of (scans, vertices), with 0 where nothing was measured."""
-    stacks: dict[Hemisphere, Array] = {}
     faults: dict[str, str] = {}
-    done, total = 0, len(sources) * len(subjects)
-    for side, source in sources.items():
-        mesh, readers = meshes[side], iter(source.readers())
-        steps = smoothing_steps(mesh, math.sqrt(max(fwhm**2 - source.fwhm**2, 0)))
-        measured: dict[int, int] = {}
-        with (
-            tempfile.TemporaryFile(dir=workspace.folder) as file,
-            ThreadPoolExecutor(workspace.jobs) as threads,
-        ):
-            while batch := list(islice(readers, 4 * workspace.jobs)):
-                futures = [
-                    (row, threads.submit(_finish, read, mesh, steps, workspace))
-                    for row, read in batch
-                ]
-                for row, future in futures:
-                    try:
-                        values = future.result()
-                    except InputError as error:
-                        where = str(error.file).rpartition("/")[2] if error.file else side
-                        faults.setdefault(subjects[row], f"{where}: {error.cause}")
-                        continue
-                    measured[row] = int(np.count_nonzero(values))
-                    file.seek(row * values.nbytes)
-                    file.write(values.data)
-                done += len(batch)
-                workspace.progress(done, total)
-            enough = np.median([*measured.values()] or 0) / 2
-            for row in (row for row, count in measured.items() if count <= enough):
-                faults.setdefault(subjects[row], f"{side}: most or all of its values are 0 or NaN")
-            if not faults:
-                file.flush()
-                stacks[side] = np.asarray(
-                    np.memmap(file, np.float32, "r", shape=(len(subjects), len(mesh)))
-                )
-    refuse_scans(faults, len(subjects))
-    return stacks
+    files, done, total = {}, 0, len(sources) * len(subjects)
+    with ExitStack() as opened:
+        tell = opened.enter_context(workspace.progress())
+        tell(done, total)
+        for side, source in sources.items():
+            files[side] = opened.enter_context(tempfile.TemporaryFile(dir=workspace.folder))
+            measured = {}
+            for row, future in _prepare(source, meshes[side], fwhm, workspace):
+                try:
+                    values = future.result()
+                    measured[subjects[row]] = np.count_nonzero(values)
+                    files[side].seek(row * values.nbytes)
+                    files[side].write(values.data)
+                except InputError as error:
+                    where = Path(error.file).name if error.file else side
+                    faults.setdefault(subjects[row], f"{where}: {error.cause}")
+                tell(done := done + 1, total)
+            files[side].flush()
+            half = np.median([*measured.values()] or [0]) / 2
+            for subject in (subject for subject, count in measured.items() if count <= half):
+                faults.setdefault(subject, f"{side}: most or all of its values are 0 or NaN")
+        refuse_scans(faults, len(subjects))
+        return {
+            side: np.asarray(np.memmap(file, np.float32, "r")).reshape(len(subjects), -1)
+            for side, file in files.items()
+        }
+
+
+def _prepare(
+    source: MapSource, mesh: Mesh, fwhm: float, workspace: Workspace
+) -> Iterator[tuple[int, Future[Array]]]:
+    """Each scan's row and map, made on threads that keep only a few maps ahead."""
+    steps = smoothing_steps(mesh, math.sqrt(max(fwhm**2 - source.fwhm**2, 0)))
+    ahead: deque[tuple[int, Future[Array]]] = deque()
+    with ThreadPoolExecutor(workspace.jobs) as threads:
+        for row, read in source.readers():
+            ahead.append((row, threads.submit(_finish, read, mesh, steps, workspace)))
+            if len(ahead) > 2 * workspace.jobs:
+                yield ahead.popleft()
+        yield from ahead
 
 
 def _finish(read: Callable[[], Array], mesh: Mesh, steps: int, workspace: Workspace) -> Array:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import hashlib
 import tempfile
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +21,16 @@ _VERSION = 1  # raise it when resampling or smoothing gives other values
 class Workspace:
     """`cache` is a folder that outlives the run; without it, a temporary one is used.
 
-    `progress` is told how many maps are done, and of how many.
+    `progress` opens a display, which is told how many maps are done and of how many. With
+    `planning_only`, for checking a study, subjects' maps are looked for but stay unread and blank.
     """
 
     cache: Path | None = None
     jobs: int = 1
-    progress: Callable[[int, int], None] = lambda done, total: None
+    progress: Callable[[], AbstractContextManager[Callable[[int, int], None]]] = partial(
+        nullcontext, lambda done, total: None
+    )
+    planning_only: bool = False
 
     @cached_property
     def _temporary(self) -> tempfile.TemporaryDirectory[str]:

@@ -43,7 +43,7 @@ class RegionFits:
         features: Sequence[Feature],
         covariates: Sequence[str] | None,
     ) -> RegionFits:
-        """Without `covariates` the defaults are used, which for volumes and areas include head size."""
+        """With no `covariates` given, the defaults apply: for volumes and areas, head size too."""
         sized = np.array([covariates is None and _grows_with_head(f) for f in features])
         designs = []
         for head_size in np.unique(sized).tolist():

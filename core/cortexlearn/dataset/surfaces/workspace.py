@@ -15,6 +15,7 @@ import numpy as np
 from cortexlearn._utils.arrays import Array
 
 _VERSION = 1  # raise it when resampling or smoothing gives other values
+_SILENT = partial(nullcontext, lambda done, total: None)
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,7 @@ class Workspace:
 
     cache: Path | None = None
     jobs: int = 1
-    progress: Callable[[], AbstractContextManager[Callable[[int, int], None]]] = partial(
-        nullcontext, lambda done, total: None
-    )
+    progress: Callable[[], AbstractContextManager[Callable[[int, int], None]]] = _SILENT
     planning_only: bool = False
 
     @cached_property

@@ -13,8 +13,13 @@ def group_tables(record):
     return {name: table for name, table in tables if name.startswith(("group_", "subcortical_"))}
 
 
+def without_head_size(record):
+    del record.features.frame["eTIV"]
+    return record
+
+
 def test_differences_equal_statsmodels_with_missing_values():
-    record = make_record()
+    record = without_head_size(make_record())
     record.features.frame.iloc[[3, 30, 31], 1] = np.nan
     record.participants.loc["sub-00007", "age"] = np.nan
     record.participants.loc["sub-00040", "sex"] = None
@@ -38,7 +43,7 @@ def test_without_covariates_the_effect_size_is_hedges_g():
     from statsmodels.stats.meta_analysis import effectsize_smd
 
     record = make_record()
-    record = with_roles(record, age=None, sex=None)
+    record = with_roles(without_head_size(record), age=None, sex=None)
     (row,) = group_tables(record)["subcortical_differences"].to_dict("records")
     a, b = np.split(record.features.frame["Left-Hippocampus"].to_numpy(), [24])
     g, variance = effectsize_smd(a.mean(), a.std(ddof=1), 24, b.mean(), b.std(ddof=1), 36)
@@ -62,11 +67,37 @@ def test_means_equal_pandas_and_three_classes_give_three_pairs():
     assert (pairs["class_a"] + pairs["class_b"]).tolist() == ["ab", "ac", "bc"]
 
 
-@pytest.mark.parametrize(
-    "sex", [["F"] * 60, ["F"] * 24 + ["M"] * 36, ["F", "M"] * 12 + [None] * 36, [None] * 60]
-)
+def test_site_and_head_size_are_adjusted_for():
+    record = with_roles(with_participants(make_record(), site=list("xyz") * 20), site="site")
+    head = np.random.default_rng(0).normal(1.5e6, 1e5, 60)
+    record.features.frame["eTIV"] = head
+    data = record.participants.assign(a=(record.participants["group"] == "a") * 1, head=head / 1e6)
+    tables = group_tables(record)
+    for table, name, more in [
+        ("group", "lh_insula_thickness", ""),
+        ("subcortical", "Left-Hippocampus", "+head"),
+    ]:
+        row = tables[f"{table}_differences"].set_index("feature").loc[name]
+        data["y"] = record.features.frame[name]
+        assert row["t"] == pytest.approx(
+            smf.ols(f"y~a+age+sex+site{more}", data).fit().tvalues["a"]
+        )
+        assert row["adjusted_for"] == "age, sex, site" + ", eTIV" * bool(more)
+
+
+@pytest.mark.parametrize("role", ["sex", "site"])
+def test_no_difference_is_claimed_where_a_covariate_is_the_group(role):
+    record = with_participants(make_record(), **{role: ["F"] * 24 + ["M"] * 36})
+    table = group_tables(with_roles(record, **{role: role}))["group_differences"]
+    assert table[["difference", "t", "p_value", "p_fdr"]].isna().all(axis=None)
+    assert table["t_unadjusted"].notna().all()
+
+
+@pytest.mark.parametrize("sex", [["F"] * 60, ["F", "M"] * 12 + [None] * 36, [None] * 60])
 def test_a_covariate_that_cannot_be_adjusted_for_is_left_out(sex):
-    table = group_tables(with_participants(make_record(), sex=sex))["group_differences"]
+    table = group_tables(with_participants(without_head_size(make_record()), sex=sex))[
+        "group_differences"
+    ]
     assert set(table["adjusted_for"]) == {"age"} and table["p_value"].notna().all()
 
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made_surfaces import ball
 
 from cortexlearn.anatomy.surfaces.formats import open_maps, read_geometry, read_group_area
 from cortexlearn.anatomy.surfaces.patches import MOST_PATCHES, tile
 from cortexlearn.anatomy.surfaces.resampling import link_spheres, resample
 from cortexlearn.anatomy.surfaces.smoothing import smooth, smoothing_steps
 from cortexlearn.anatomy.surfaces.templates import find_template, fsaverage5
+from made_surfaces import ball
 
 
 @pytest.fixture(scope="module")

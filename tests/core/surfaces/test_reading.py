@@ -6,8 +6,6 @@ import nibabel
 import numpy as np
 import pandas as pd
 import pytest
-from datafiles import assemble, write
-from made_surfaces import ball, write_stack, write_subject
 from nibabel import cifti2, freesurfer, gifti
 
 from cortexlearn import InputError, Loader
@@ -19,6 +17,8 @@ from cortexlearn.dataset.surfaces.settings import SurfaceSettings
 from cortexlearn.dataset.surfaces.surface import Surface
 from cortexlearn.dataset.surfaces.workspace import Workspace
 from cortexlearn.plugin.catalogue import load_catalogue
+from datafiles import assemble, write
+from made_surfaces import ball, write_stack, write_subject
 
 IDS = ["sub-01", "sub-02", "sub-03", "sub-04"]
 MESHES = {"lh": ball(seed=1), "rh": ball(seed=2)}

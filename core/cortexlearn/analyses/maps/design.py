@@ -168,7 +168,7 @@ def _choose_scans(member: Bools, usable: Bools, person: Ints) -> tuple[Ints, boo
     return (
         rows,
         False,
-        [f"People with scans in several groups are left out: {often:,}."] * (often > 0),
+        [f"People with scans in several groups are left out: {often:,}."] * bool(often),
     )
 
 

@@ -25,7 +25,7 @@ def write_cohort(
 ) -> tuple[str, ...]:
     """Write `subjects/`, a SUBJECTS_DIR, and `participants.csv`. Returns the planted features.
 
-    With `surfaces`, each subject also gets maps of thickness, with a patch planted in the first group.
+    With `surfaces`, subjects also get maps of thickness, with a patch planted in the first group.
     """
     features, participants, planted = simulated_frames(seed=seed, groups=groups, effect=effect)
     for row in features.to_dict("records"):

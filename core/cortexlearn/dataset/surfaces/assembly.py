@@ -22,6 +22,7 @@ from cortexlearn.dataset.surfaces.files import file_source, refuse_swapped, stat
 from cortexlearn.dataset.surfaces.settings import SurfaceSettings
 from cortexlearn.dataset.surfaces.stacking import stack_maps
 from cortexlearn.dataset.surfaces.subjects_dir import (
+    Route,
     choose_route,
     hemispheres_present,
     list_files,
@@ -97,8 +98,7 @@ def read_surface(
         }
         maps = stack_maps(sources, surface.meshes, surface.fwhm, subjects, workspace)
         return SurfaceBlock(surface, lambda: maps)
-    folders = _folders(table)
-    route = choose_route(surface, {s: list_files(folders.get(s)) for s in subjects})
+    folders, route = _folders(table), _route(surface, table)
     sources = subject_sources(surface, route, [folders[s] for s in subjects], workspace)
     load = partial(stack_maps, sources, surface.meshes, surface.fwhm, subjects, workspace)
     blank = {
@@ -108,6 +108,20 @@ def read_surface(
     return SurfaceBlock(
         replace(surface, route=route.file), blank.copy if workspace.planning_only else load
     )
+
+
+def has_maps(table: FeatureTable, measure: str) -> bool:
+    """Whether `[surfaces.MEASURE]`, with no keys, would find files for every scan."""
+    try:
+        _route(_describe(measure, SurfaceSettings(), table, Path()), table)
+    except InputError:
+        return False
+    return True
+
+
+def _route(surface: Surface, table: FeatureTable) -> Route:
+    folders = _folders(table)
+    return choose_route(surface, {s: list_files(folders.get(s)) for s in table.frame.index})
 
 
 def _folders(table: FeatureTable) -> dict[str, Path]:

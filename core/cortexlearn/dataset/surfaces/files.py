@@ -20,7 +20,7 @@ from cortexlearn.anatomy.surfaces.mesh import Hemisphere, Mesh
 from cortexlearn.dataset.cohort.participants import read_participants
 from cortexlearn.dataset.ids import match_ids
 from cortexlearn.dataset.sources.columns import find_id_column
-from cortexlearn.dataset.sources.reader import loader_for, reading
+from cortexlearn.dataset.sources.reader import call_loader, loader_for, reading
 from cortexlearn.dataset.sources.table import FeatureTable, is_parquet
 from cortexlearn.dataset.surfaces.stacking import MapSource, refuse_scans
 from cortexlearn.io.sheet import is_workbook, read_text
@@ -85,8 +85,6 @@ def _open(
         labs = tuple(entry for entry in catalogue.of_kind("loader") if not entry.built_in)
         if not (labs and (entry := loader_for(path, Catalogue(labs)))):
             raise
-        from cortexlearn.dataset.sources.reader import call_loader
-
         loaded = call_loader(entry, path)
         frame = loaded.frame if isinstance(loaded, FeatureTable) else loaded
         frame = frame.set_index("subject") if "subject" in frame else frame

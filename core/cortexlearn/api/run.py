@@ -17,9 +17,12 @@ from cortexlearn.dataset.sources.table import Source
 from cortexlearn.execution.ledger import Ledger
 from cortexlearn.execution.scheduler import complete
 from cortexlearn.execution.workers import count_jobs, single_threaded
-from cortexlearn.persistence.folder import claim, publish
+from cortexlearn.io.output import WriteError
+from cortexlearn.persistence.folder import claim, reopen, results_output
 from cortexlearn.plugin.catalogue import Plugin
-from cortexlearn.record.store import write_record
+from cortexlearn.record.layout import PARTICIPANTS, RUN, is_of_statistics
+from cortexlearn.record.run import FORMAT_VERSION
+from cortexlearn.record.store import write_record, write_tables
 from cortexlearn.report import write_report
 from cortexlearn.results import Results
 
@@ -70,7 +73,12 @@ def run_prepared(
 ) -> Results:
     """Fit a study that has passed its checks."""
     analyses, record, jobs = prepared.analyses, prepared.start_record(), count_jobs(jobs)
-    holding = claim(out, record.run, overwrite) if out else closing(Ledger(None))
+    reads = prepared.dataset.paths
+    holding = (
+        claim(out, record, reads, overwrite=overwrite, report=report)
+        if out
+        else closing(Ledger(None))
+    )
     try:
         with holding as ledger, single_threaded(analyses):
             with showing_progress(progress) as tell:
@@ -79,19 +87,18 @@ def run_prepared(
                 record = analysis.collect(record, ledger.load)
             results = Results(record)
             if out:
-
-                def write(staged: Path) -> None:
-                    write_record(record, staged)
-                    results.write_statistics(staged)
+                with results_output(out, reads).publishing(last=RUN) as draft:
+                    write_record(record, draft)
+                    write_tables(results.statistics_files(), draft)
                     for analysis in analyses:
-                        analysis.write(record, ledger.load, staged)
-
-                publish(out, write)
+                        analysis.write(record, ledger.load, draft)
                 results.folder = out
                 if report:
                     write_report(results, out)
     except MemoryError as error:
         raise RunError("The machine ran out of memory (fewer --jobs need less).") from error
+    except WriteError as error:
+        raise RunError(f"{out}: {error.cause}. Check its free space and permissions.") from error
     except (OSError, sqlite3.Error) as error:
         raise RunError(
             f"Writing to {out} failed: {error}. Check its free space and permissions."
@@ -102,8 +109,9 @@ def run_prepared(
 def redraw(folder: Path) -> Path:
     """Draw the report of stored results again, and give its path."""
     results = load_results(folder)
-    try:
-        with claim(folder, results.record.run, overwrite=True):
-            return write_report(results, folder)
-    except OSError as error:
-        raise RunError(f"Writing to {folder} failed: {error}.") from error
+    with reopen(folder):
+        if results.record.run.format_version < FORMAT_VERSION:  # its tables may say too much
+            output = results_output(folder, [folder / PARTICIPANTS])
+            with output.publishing(outdates=is_of_statistics) as draft:
+                write_tables(results.statistics_files(), draft)
+        return write_report(results, folder)

@@ -6,6 +6,7 @@ import atexit
 import gc
 import os
 import sys
+import warnings
 
 from cortexlearn._utils.errors import ComponentError, InputError, RunError
 
@@ -17,6 +18,7 @@ def main() -> None:
     # Collecting garbage among freshly imported modules would take a tenth of a short study's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     from cortexlearn.cli.app import app
 
     try:

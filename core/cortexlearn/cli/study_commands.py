@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -43,12 +44,15 @@ def run(
     run_and_print(study, out, plugin or [], **options)
 
 
-def run_and_print(study: Path, out: Path, plugins: list[Path], **options: Any) -> Results:
+def run_and_print(
+    study: Path, out: Path, plugins: list[Path], only: Collection[str] = (), **options: Any
+) -> Results:
+    """Run a study, or `only` some of its analyses, and print what it found."""
     from cortexlearn.api.preparation import prepare
     from cortexlearn.api.run import run_prepared
     from cortexlearn.cli.display import print_findings, print_results
 
-    prepared = prepare(study, plugins)
+    prepared = prepare(study, plugins, only=only)
     print_findings(early := prepared.dataset.findings)
     try:
         results = run_prepared(prepared, out, progress=True, **options)

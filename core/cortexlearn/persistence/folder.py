@@ -1,126 +1,98 @@
-"""The results folder: one run at a time, no other study's results lost, no half-written file."""
+"""The results folder: one run at a time, and nothing lost that a run would not give again."""
 
 from __future__ import annotations
 
-import shutil
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.phrases import listing
 from cortexlearn.execution.ledger import Ledger
-from cortexlearn.io.output import writing
-from cortexlearn.record.layout import (
-    FEATURES,
-    FIGURES,
-    MODELS,
-    OUTLINES,
-    PAGE,
-    PARTICIPANTS,
-    RUN,
-    TABLES,
-    WORK,
-    frame_file,
-    model_files,
-)
-from cortexlearn.record.run import Run
+from cortexlearn.io.output import Output, writing
+from cortexlearn.io.permissions import restrict
+from cortexlearn.persistence.adoption import adopt_damaged_run, adopt_earlier_files
+from cortexlearn.persistence.study_changes import study_changes
+from cortexlearn.record import layout
+from cortexlearn.record.layout import PAGE, PARTICIPANTS, RUN, WORK, is_of_report
+from cortexlearn.record.record import Record
 from cortexlearn.record.store import read_run
-from cortexlearn.report.files import remove_drawn
 
-_GROWING = ("contrasts", "targets", "feature_sets", "selectors", "classifiers", "regressors")
-_FILES = (
-    OUTLINES,
-    PAGE,
-    FEATURES,
-    PARTICIPANTS,
-    "summary.csv",
-    "regression.csv",
-    "importance.parquet",
-)
+
+def results_output(folder: Path, reads: Collection[Path]) -> Output:
+    """The files of a results folder, for a command that reads `reads`."""
+    return Output(folder, "results", reads)
+
+
+def publishing_report(folder: Path) -> AbstractContextManager[Path]:
+    """An empty folder to draw in, whose files then replace the earlier report's."""
+    output = results_output(folder, [folder / PARTICIPANTS])
+    return output.publishing(last=PAGE, outdates=is_of_report)
 
 
 @contextmanager
-def claim(folder: Path, run: Run, overwrite: bool) -> Iterator[Ledger]:
-    """Hold a folder for a run, unless it has results that the run would not give again."""
-    file = folder / WORK / "ledger.sqlite"
-    with writing(folder):
-        _refuse_to_lose(folder, run, overwrite)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.touch()
-    with closing(Ledger(file)) as ledger:
-        _refuse_to_lose(folder, run, overwrite)  # again: a rival may have just finished
+def claim(
+    folder: Path, record: Record, reads: Collection[Path], *, overwrite: bool, report: bool
+) -> Iterator[Ledger]:
+    """Hold a folder for a run, once it is clear that the run's results can be written there.
+
+    `overwrite` covers the results of a different study, and never a file of the user's.
+    """
+    output = results_output(folder, reads)
+    if not (folder / WORK).exists() and not (folder / RUN).exists():
+        _check_files(output, report)  # before anything is made in what may be the wrong folder
+    with _ledger(output) as ledger:
+        if overwrite:
+            adopt_damaged_run(output)
+        elif (folder / RUN).exists():
+            _check_study(folder, record)
+        adopt_earlier_files(output)
+        _check_files(output, report)
         yield ledger
 
 
-def _refuse_to_lose(folder: Path, run: Run, overwrite: bool) -> None:
-    """`overwrite` covers earlier results, and never other files, which may be the sources."""
-    stored = next((path for path in (folder / RUN, folder / WORK / RUN) if path.exists()), None)
-    if stored:
-        if not overwrite and (changed := _changes(read_run(stored), run)):
-            cause = (
-                f"the folder holds the results of a different study (changed: {listing(changed)})"
-            )
-            raise InputError(cause, "Choose another --out, or add --overwrite.", folder)
-    else:
-        paths = [
-            folder / name for name in (*_FILES, frame_file("predictions"), TABLES, FIGURES, MODELS)
-        ]
-        if taken := [p.name for p in paths if p.is_file() or (p.is_dir() and any(p.iterdir()))]:
-            cause = f"the folder has files of the same names as results: {listing(taken)}"
-            raise InputError(cause, "Choose another --out, or move them.", folder)
+@contextmanager
+def reopen(folder: Path) -> Iterator[None]:
+    """Hold the folder of a finished run, to draw its report again."""
+    output = results_output(folder, [folder / PARTICIPANTS])
+    with _ledger(output):
+        adopt_earlier_files(output)
+        output.check([*layout.REPORT, *filter(is_of_report, output.written())])
+        yield
 
 
-def _changes(old: Run, new: Run) -> list[str]:
-    """What keeps a new study from being the old one with more added."""
-    before, after = old.study.model_dump(), new.study.model_dump()
-    was, now = before["validation"], after["validation"]
-    same = {
-        "the data": old.hashes.data == new.hashes.data,
-        "the columns in use": old.columns == new.columns,
-        "seed": before["seed"] == after["seed"],
-        "[preprocess]": list(before["preprocess"].items()) == list(after["preprocess"].items()),
-        **{key: was[key] == now[key] for key in ("outer", "inner", "sizes", "metric")},
-        **{key: was[key] <= now[key] for key in ("permutations", "audit")},
-        "learning_curve": set(was["learning_curve"]) <= set(now["learning_curve"]),
-        **{
-            f"{section}.{name}": (after[section] or {}).get(name) == settings
-            for section in _GROWING
-            for name, settings in (before[section] or {}).items()
-        },
-    }
-    return [what for what, kept in same.items() if not kept]
+@contextmanager
+def _ledger(output: Output) -> Iterator[Ledger]:
+    file = output.folder / WORK / "ledger.sqlite"
+    with writing(output.folder):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+        restrict([file.parent, *file.parent.rglob("*")], output.folder, output.reads)
+    with closing(Ledger(file)) as ledger:
+        yield ledger
 
 
-def publish(folder: Path, write: Callable[[Path], None]) -> None:
-    """Write results aside, then move them in.
-
-    Meanwhile `run.json` waits out of sight, where it tells a later run whose files are here.
-    """
-    staged, waiting = folder / WORK / "staged", folder / WORK / RUN
-    shutil.rmtree(staged, ignore_errors=True)
-    staged.mkdir()
+def _check_study(folder: Path, record: Record) -> None:
+    mend = "Choose another --out, or add --overwrite."
     try:
-        write(staged)
-        if (folder / RUN).exists():
-            (folder / RUN).replace(waiting)
-        if waiting.exists():
-            _remove_results(folder, read_run(waiting))
-        (staged / RUN).replace(waiting)
-        for file in [path.relative_to(staged) for path in staged.rglob("*") if path.is_file()]:
-            (folder / file).parent.mkdir(exist_ok=True)
-            (staged / file).replace(folder / file)
-        waiting.replace(folder / RUN)
-    finally:
-        shutil.rmtree(staged, ignore_errors=True)
+        changed = study_changes(folder, read_run(folder / RUN), record)
+    except InputError as error:
+        raise InputError(error.cause, mend, error.file, error.place) from None
+    if changed:
+        cause = f"the folder holds the results of a different study (changed: {listing(changed)})"
+        raise InputError(cause, mend, folder)
 
 
-def _remove_results(folder: Path, run: Run) -> None:
-    """Only what that run wrote: people keep their own notes and figures beside results."""
-    remove_drawn(folder)
-    for name in (
-        *_FILES,
-        *map(frame_file, run.frames),
-        *model_files([*run.contrasts, *run.targets]).values(),
-    ):
-        (folder / name).unlink(missing_ok=True)
+def _check_files(output: Output, report: bool) -> None:
+    """Refuse now what would be refused at the end, as far as the names can be foreseen."""
+    frames = map(layout.frame_file, layout.FRAMES)
+    names = [RUN, layout.FEATURES, PARTICIPANTS, *layout.STATISTICS, *layout.REPORT, *frames]
+    written = output.written()
+    for name in (layout.TABLES, layout.FIGURES, layout.MODELS, layout.MAPS):
+        inner = output.folder / name
+        if inner.is_symlink() or inner.is_file():
+            names.append(name)
+        elif not written:  # no run has been here, so they may be results that were moved in
+            files = filter(Path.is_file, inner.rglob("[!.]*"))
+            names += [file.relative_to(output.folder).as_posix() for file in files]
+    output.check(name for name in (*names, *written) if report or not is_of_report(name))

@@ -7,7 +7,20 @@ from collections.abc import Iterable
 
 RUN, OUTLINES, PAGE = "run.json", "outlines.json", "report.html"
 FEATURES, PARTICIPANTS = "features.parquet", "participants.parquet"
-TABLES, FIGURES, MODELS, WORK = "tables", "figures", "models", ".work"
+TABLES, FIGURES, MODELS, MAPS, WORK = "tables", "figures", "models", "maps", ".work"
+REPORT = (PAGE, "methods.md", "methods.bib")
+STATISTICS = ("summary.csv", "regression.csv", "importance.parquet")
+FRAMES = ("predictions", "folds", "selections", "curves", "permutations", "learning", "baseline")
+
+
+def is_of_report(name: str) -> bool:
+    """Whether a file of the results is one that the report draws."""
+    return name in REPORT or name.startswith((f"{FIGURES}/", f"{TABLES}/report-"))
+
+
+def is_of_statistics(name: str) -> bool:
+    """Whether a file of the results is a table that is worked out from the record."""
+    return name in STATISTICS or (name.startswith(f"{TABLES}/") and not is_of_report(name))
 
 
 def frame_file(name: str) -> str:

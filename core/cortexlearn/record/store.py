@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,27 @@ import pyarrow.parquet as pq
 from pydantic import ValidationError
 
 from cortexlearn._utils.errors import InputError
+from cortexlearn._utils.phrases import listing
 from cortexlearn.dataset.sources.table import FeatureTable
+from cortexlearn.io.spreadsheet import write_csv
 from cortexlearn.record.layout import FEATURES, OUTLINES, PARTICIPANTS, RUN, frame_file
 from cortexlearn.record.record import Record
 from cortexlearn.record.run import FORMAT_VERSION, Run
+
+_DAMAGED = "this file of the results is damaged"
+_MEND = "Restore it, or delete it and run the study again."
 
 
 def write_parquet(frame: pd.DataFrame, path: Path) -> None:
     """Store a frame without its index."""
     pq.write_table(pa.Table.from_pandas(frame, preserve_index=False, nthreads=1), path)
+
+
+def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
+    """Write each table under its file name, as CSV or Parquet."""
+    for name, table in tables.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (write_csv if name.endswith(".csv") else write_parquet)(table, folder / name)
 
 
 def write_record(record: Record, folder: Path) -> None:
@@ -41,7 +54,7 @@ def read_json(path: Path, newest_version: int | None = None) -> dict[str, Any]:
     try:
         stored: dict[str, Any] = json.loads(path.read_bytes())
         newer = newest_version is not None and stored["format_version"] > newest_version
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise _damaged(path, error) from None
     if newer:
         raise InputError(
@@ -65,8 +78,8 @@ def invalid(path: Path, error: ValidationError) -> InputError:
     """The error for a stored file whose content has the wrong shape."""
     fault = error.errors()[0]
     place = ".".join(map(str, fault["loc"])) or None
-    cause = f"this file of the results is damaged ({fault['msg']})"
-    return InputError(cause, "Restore it, or run the study again.", path, place)
+    cause = f"{_DAMAGED} ({fault['msg']})"
+    return InputError(cause, _MEND, path, place)
 
 
 def read_record(folder: Path) -> Record:
@@ -81,22 +94,29 @@ def read_record(folder: Path) -> Record:
     return Record(
         run=run,
         features=FeatureTable.read(folder / FEATURES),
-        participants=_read_frame(folder / PARTICIPANTS)
-        .set_index("subject")
-        .rename(columns={"subject (participants)": "subject"}),
+        participants=read_participants(folder),
         outlines=read_json(folder / OUTLINES) if (folder / OUTLINES).is_file() else {},
         frames={name: _read_frame(folder / frame_file(name)) for name in run.frames},
     )
 
 
-def _read_frame(path: Path) -> pd.DataFrame:
+def read_participants(folder: Path) -> pd.DataFrame:
+    """The stored participants, indexed by subject."""
+    frame = _read_frame(folder / PARTICIPANTS, ["subject"])
+    return frame.set_index("subject").rename(columns={"subject (participants)": "subject"})
+
+
+def _read_frame(path: Path, columns: Iterable[str] = ()) -> pd.DataFrame:
     try:
         with pq.ParquetFile(path) as file:
-            return file.read().to_pandas()
-    except (OSError, pa.ArrowException) as error:
+            frame = file.read().to_pandas()
+        if missing := [name for name in columns if name not in frame]:
+            raise InputError(f"{_DAMAGED} (it lacks {listing(missing)})", _MEND, path)
+        return frame
+    except (OSError, ValueError, pa.ArrowException) as error:
         raise _damaged(path, error) from None
 
 
 def _damaged(path: Path, error: Exception) -> InputError:
     cause = f"this file of the results is missing or damaged ({error!r:.100})"
-    return InputError(cause, "Restore it, or run the study again.", path)
+    return InputError(cause, _MEND, path)

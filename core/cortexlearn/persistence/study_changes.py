@@ -1,0 +1,75 @@
+"""Whether a study is the one whose results a folder holds, perhaps with more added."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from cortexlearn.dataset.sources.table import FeatureTable
+from cortexlearn.record.layout import FEATURES
+from cortexlearn.record.record import Record
+from cortexlearn.record.run import Run
+from cortexlearn.record.store import read_participants
+
+_ROLES = {"label", "person", "age", "sex", "site", "side"}
+_METHODS = ("preprocess", "selectors", "classifiers", "regressors")
+
+
+def study_changes(folder: Path, old: Run, record: Record) -> list[str]:
+    """What of the stored run `old` a run that starts from `record` would not give again.
+
+    A section that is not named here may gain entries, and may not lose or change any.
+    """
+    new = record.run
+    before, after = old.study.model_dump(mode="json"), new.study.model_dump(mode="json")
+    del before["report"]  # it is drawn from the results, and changes none
+    if old.recommended and new.recommended and old.format_version < new.format_version:
+        before |= dict.fromkeys(_METHODS)  # cortex's recommendation changed, not the study
+    was, now = before.pop("validation"), after["validation"]
+    steps = before.pop("preprocess")
+    same = {
+        # The other keys of [data] only say how to find the data.
+        "the data": old.hashes.data == new.hashes.data or _same_data(folder, record),
+        "the data of the surfaces": all(
+            new.hashes.sources.get(name) == digest
+            for name, digest in old.hashes.sources.items()
+            if name.removeprefix("surfaces.") in before.get("surfaces", ())
+        ),
+        "mirror": before.pop("data")["mirror"] == after["data"]["mirror"],
+        "the columns in use": all(
+            getattr(old.columns, role) in (None, getattr(new.columns, role)) for role in _ROLES
+        ),
+        "[preprocess]": steps is None or [*steps.items()] == [*(after["preprocess"] or {}).items()],
+        **{key: was[key] == now[key] for key in was},
+        **{key: was[key] <= now[key] for key in ("permutations", "audit")},
+        "learning_curve": set(was["learning_curve"]) <= set(now["learning_curve"]),
+    }
+    changed = [what for what, kept in same.items() if not kept]
+    return changed + [what for key in before for what in _lost(key, before[key], after[key])]
+
+
+def _lost(key: str, before: Any, after: Any) -> list[str]:
+    if not isinstance(before, dict):
+        return [] if before in (None, after) else [key]
+    return [
+        f"{key}.{name}" for name in before if not _covers((after or {}).get(name), before[name])
+    ]
+
+
+def _covers(after: Any, before: Any) -> bool:
+    """Whether an entry of a section is the same, but perhaps for more permutations."""
+    if isinstance(before, dict) and isinstance(after, dict) and before.get("permutations"):
+        fewer = min(before["permutations"], after.get("permutations") or 0)
+        return before == after | {"permutations": fewer}
+    return bool(before == after)
+
+
+def _same_data(folder: Path, record: Record) -> bool:
+    """The hash also changes when a study only uses more of the participants' columns, or fewer."""
+    stored = read_participants(folder)
+    shared = stored.columns.intersection(record.participants.columns)
+    pairs = (
+        (FeatureTable.read(folder / FEATURES).frame, record.features.frame),
+        (stored[shared], record.participants[shared]),
+    )
+    return all(old.to_csv() == new.to_csv() for old, new in pairs)

@@ -160,3 +160,15 @@ def _level(value: object) -> str:
     if isinstance(value, float):  # so that site 3 is the same site as a number and as text
         return "" if np.isnan(value) else f"{value:.15g}"
     return "" if value is None else str(value)
+
+
+def linear_spline(values: Floats) -> Floats:
+    """A number as columns that can follow a curve: straight pieces between its quantiles.
+
+    There are more pieces for more rows, and none if the number is constant. A missing value is 0.
+    """
+    known = values[np.isfinite(values)]
+    count = min(max(round(len(known) ** (1 / 3)), 3), 10)
+    if len(knots := np.unique(np.quantile(known, np.linspace(0, 1, count)))) < 2:
+        return np.empty((len(values), 0))
+    return np.nan_to_num(np.column_stack([np.interp(values, knots, y) for y in np.eye(len(knots))]))

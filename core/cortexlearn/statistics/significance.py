@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -22,6 +23,11 @@ class Estimate(NamedTuple):
     value: float = math.nan
     low: float = math.nan
     high: float = math.nan
+
+    @classmethod
+    def read(cls, row: Mapping[str, Any], name: str) -> Estimate:
+        """The reverse of `columns`."""
+        return cls(row[name], row[f"{name}_low"], row[f"{name}_high"])
 
     def columns(self, name: str) -> dict[str, float]:
         """`name`, `name_low` and `name_high`."""

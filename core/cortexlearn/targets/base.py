@@ -18,6 +18,7 @@ from cortexlearn.record.cells import Key
 from cortexlearn.record.record import Record
 from cortexlearn.record.run import Run
 from cortexlearn.statistics.resampled import FoldScores
+from cortexlearn.statistics.verdicts import Yardstick
 from cortexlearn.study.settings import Study
 
 
@@ -38,6 +39,22 @@ class Predictions(NamedTuple):
     fold: Ints
 
 
+class Validation(NamedTuple):
+    """`metrics` has one row. The others are as the tables of those names, or empty."""
+
+    metrics: pd.DataFrame
+    confusion: pd.DataFrame
+    predictive_values: pd.DataFrame
+    calibration: pd.DataFrame
+
+
+def scans_and_people(frame: pd.DataFrame) -> tuple[Ints, Ints]:
+    """Codes for a frame's `subject` and, where it has one, its `person`."""
+    subject = pd.factorize(frame["subject"])[0]
+    person = pd.factorize(frame["person"])[0] if "person" in frame else subject
+    return subject, np.where(person < 0, person.max() + 1 + subject, person)
+
+
 @dataclass(frozen=True, eq=False)
 class Target(ABC):
     """What is predicted. Arrays have a row for each scan of the dataset.
@@ -53,6 +70,7 @@ class Target(ABC):
     prefix: ClassVar[str]  # of the names of their frames and tables
     summary_name: ClassVar[str]
     null_metrics: ClassVar[Sequence[str]]  # the names that `study_scores` gives
+    yardstick: ClassVar[Yardstick]  # of the verdict
 
     name: str
     column: str  # of the dataset

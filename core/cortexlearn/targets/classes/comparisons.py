@@ -12,45 +12,29 @@ from cortexlearn._utils.frames import Columns, build_frame
 from cortexlearn.record.cells import PIPELINE, Key
 from cortexlearn.record.record import Record
 from cortexlearn.statistics.group_tests import t_p_value
-from cortexlearn.statistics.ranks import midranks
 from cortexlearn.statistics.resampled import FoldScores, paired_difference
 from cortexlearn.statistics.significance import holm, t_margin
 from cortexlearn.study.settings import Metric
 from cortexlearn.targets.classes.held_out import HeldOut
-from cortexlearn.targets.classes.intervals import MANY_FOLDS, chance_level, variance_inflation
+from cortexlearn.targets.classes.intervals import MANY_FOLDS, guessing, variance_inflation
 
 
-def fold_scores(held: HeldOut, metric: Metric) -> Floats:
+def fold_scores(held: HeldOut, metric: Metric, weights: Floats | None = None) -> Floats:
     """Each fold's score, such that their mean is the cell's.
 
     It is the cell's score plus the influence of the fold's subjects on it. That is the plain score
     of equal, stratified folds, and is also defined for a fold of one subject.
+    `weights` apply to AUC.
     """
     split, n_splits = held.splits, held.splits.max() + 1
     if metric == "auc":
-        credit = np.zeros(len(held.y))
-        for rows in held.blocks:
-            credit[rows] = _auc_credit(held.take(rows)) / len(held.blocks)
-        return np.asarray(np.bincount(split, credit) * (n_splits if held.blocks else np.nan))
+        area, influence = held.auc(weights)
+        return np.asarray(area + np.bincount(split, influence) * n_splits)
     stratum = held.y if metric == "balanced_accuracy" else np.zeros_like(held.y)
     right, sizes = held.predicted == held.y, np.bincount(stratum)
     recall = np.bincount(stratum, right) / sizes
     influence = (right - recall[stratum]) / (sizes[stratum] * len(sizes))
     return np.asarray(recall.mean() + np.bincount(split, influence) * n_splits)
-
-
-def _auc_credit(held: HeldOut) -> Floats:
-    """Each row's part of the AUC: an equal share, plus its influence by DeLong's placements."""
-    credit = np.zeros(len(held.y))
-    for code in held.targets.values():
-        scores, inside = held.scores[:, code], held.y == code
-        ranks, pairs = midranks(scores), inside.sum() * (~inside).sum()
-        wins = (ranks[inside] - midranks(scores[inside])) / pairs
-        losses = (ranks[~inside] - midranks(scores[~inside])) / pairs
-        credit += wins.sum() / len(credit)
-        credit[inside] += wins - wins.mean()
-        credit[~inside] -= losses - losses.mean()
-    return credit / len(held.targets)
 
 
 def comparisons(record: Record, cells: Mapping[Key, HeldOut]) -> pd.DataFrame:
@@ -68,9 +52,9 @@ def comparisons(record: Record, cells: Mapping[Key, HeldOut]) -> pd.DataFrame:
     return table.assign(p_corrected=holm(table["p_value"].to_numpy())) if parts else table
 
 
-def comparable(held: HeldOut, metric: Metric) -> FoldScores:
+def comparable(held: HeldOut, metric: Metric, weights: Floats | None = None) -> FoldScores:
     """A cell's fold scores, with what a comparison needs to know of them."""
-    scores, inflation = fold_scores(held, metric), variance_inflation(held)
+    scores, inflation = fold_scores(held, metric, weights), variance_inflation(held)
     return FoldScores(metric, scores, held.n_folds, inflation, 1 / held.n_subjects)
 
 
@@ -85,7 +69,7 @@ def compare_cells(rivals: Mapping[Key, HeldOut], metric: Metric) -> Columns:
     tested = difference
     if (held := next(iter(rivals.values()))).n_folds > MANY_FOLDS:
         # Leave-one-out can fall far below chance, and beating such a score proves nothing.
-        tested = np.maximum(means[a] - np.maximum(means[b], chance_level(held, metric)), 0)
+        tested = np.maximum(means[a] - np.maximum(means[b], guessing(held, metric)), 0)
     names = {name: np.array([getattr(key, name) for key in rivals], object) for name in PIPELINE}
     return {
         **{f"{name}_a": values[a] for name, values in names.items()},

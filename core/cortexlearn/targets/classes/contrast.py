@@ -20,6 +20,7 @@ from cortexlearn.record.cells import KEYS, Key
 from cortexlearn.record.record import Record
 from cortexlearn.record.run import ContrastInfo, Run
 from cortexlearn.statistics.resampled import FoldScores
+from cortexlearn.statistics.verdicts import Yardstick
 from cortexlearn.study.settings import Metric, Study
 from cortexlearn.targets.base import Calibration, Predictions, Target
 from cortexlearn.targets.classes import calibration, metrics, tables
@@ -46,6 +47,7 @@ class Contrast(Target):
     prefix: ClassVar[str] = ""
     summary_name: ClassVar[str] = "summary"
     null_metrics: ClassVar[Sequence[str]] = metrics.METRICS
+    yardstick: ClassVar[Yardstick] = metrics.YARDSTICK
 
     metric: Metric
     groups: Sequence[Sequence[str]]
@@ -178,7 +180,10 @@ class Contrast(Target):
 
     @staticmethod
     def fold_scores(record: Record, frame: pd.DataFrame) -> Mapping[Key, FoldScores]:
-        return {key: comparable(held, "auc") for key, held in held_out_cells(record, frame).items()}
+        return {
+            key: comparable(held, "auc", held.balance.weights if held.balance else None)
+            for key, held in held_out_cells(record, frame).items()
+        }
 
 
 def class_columns(name: str, values: Floats) -> Columns:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,21 +10,18 @@ import pandas as pd
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.frames import build_frame, codes
 from cortexlearn._utils.phrases import listing
+from cortexlearn.record.summary import verdict_of
+from cortexlearn.statistics.nuisances import Nuisances
+from cortexlearn.targets.base import Validation, scans_and_people
 from cortexlearn.targets.classes import diagnostics
 from cortexlearn.targets.classes.held_out import HeldOut, per_class
-from cortexlearn.targets.classes.intervals import estimates
+from cortexlearn.targets.classes.intervals import adjusted_estimates, estimates
+from cortexlearn.targets.classes.metrics import YARDSTICK
 
 
-class Validation(NamedTuple):
-    """`metrics` has one row; the others are as the tables of the same names, without keys."""
-
-    metrics: pd.DataFrame
-    confusion: pd.DataFrame
-    predictive_values: pd.DataFrame
-    calibration: pd.DataFrame
-
-
-def validate_predictions(frame: pd.DataFrame, classes: Sequence[str]) -> Validation:
+def validate_predictions(
+    frame: pd.DataFrame, classes: Sequence[str], nuisances: Nuisances | None = None
+) -> Validation:
     """Metrics with intervals for one fixed model. `classes` has the positive class first.
 
     `frame` has a row a scan: `subject`, `truth`, `predicted`, `probability` (beyond two classes
@@ -38,26 +34,17 @@ def validate_predictions(frame: pd.DataFrame, classes: Sequence[str]) -> Validat
             f"the model has no class {listing(strange)}" if strange else "no subject has a label",
             f"Label the subjects with: {listing(classes)}.",
         )
-    subject = pd.factorize(frame["subject"])[0]
-    person = pd.factorize(frame["person"])[0] if "person" in frame else subject
-    person = np.where(person < 0, person.max() + 1 + subject, person)
     chances, zeros = per_class(frame, "probability", len(classes)), np.zeros_like(y)
     held = HeldOut(
-        classes,
-        y,
-        predicted,
-        chances,
-        chances,
-        zeros,
-        zeros,
-        subject,
-        person,
-        cross_validated=False,
+        classes, y, predicted, chances, chances, zeros, zeros, *scans_and_people(frame), False
     )
+    held = held.balanced(nuisances and nuisances.balance(y), np.arange(len(y)))
+    found = {**estimates(held), **adjusted_estimates(held)}
+    found["verdict"] = verdict_of(found, YARDSTICK).value
     values = build_frame(diagnostics.predictive_values(held))
     quality = ["brier", "brier_low", "brier_high", "brier_chance", "calibration_error"]
     return Validation(
-        build_frame([{**estimates(held), **values[quality].mean().to_dict()}]),
+        build_frame([{**found, **values[quality].mean().to_dict()}]),
         build_frame(diagnostics.confusion(held)),
         values,
         build_frame(diagnostics.calibration(held)),

@@ -13,7 +13,9 @@ import pandas as pd
 from cortexlearn._utils.arrays import Bools, Floats, Ints
 from cortexlearn._utils.frames import codes
 from cortexlearn.record.cells import Key, rows_by_cell, split_numbers
+from cortexlearn.record.nuisances import record_nuisances
 from cortexlearn.record.record import Record
+from cortexlearn.statistics.nuisances import Balance
 from cortexlearn.targets.classes import metrics
 
 
@@ -31,6 +33,11 @@ class HeldOut:
     subject: Ints
     person: Ints
     cross_validated: bool = True
+    balance: Balance | None = None  # of these rows; None if there is no nuisance
+
+    def balanced(self, balance: Balance | None, rows: Ints) -> HeldOut:
+        """With a balance, in whose rows `rows` gives each prediction's place."""
+        return replace(self, balance=balance and balance._replace(weights=balance.weights[rows]))
 
     @property
     def n_classes(self) -> int:
@@ -70,9 +77,16 @@ class HeldOut:
 
     @cached_property
     def blocks(self) -> list[Ints]:
-        """The sets of rows over which AUC is averaged, less any that lacks a class."""
-        blocks = metrics.auc_blocks(self.y, self.repeat, self.fold, self.n_classes)
-        return [r for r in blocks if np.bincount(self.y[r], minlength=self.n_classes).all()]
+        """The sets of rows over which AUC is averaged."""
+        return metrics.auc_blocks(self.y, self.repeat, self.fold, self.n_classes)
+
+    def auc(self, weights: Floats | None = None) -> tuple[float, Floats]:
+        """The AUC, and each row's influence on it. NaN if a class or a score is absent."""
+        scores = self.scores[:, 1] if self.n_classes == 2 else self.scores
+        if not self.blocks or np.isnan(scores).any():
+            return np.nan, np.zeros(len(self.y))
+        weights = np.ones(len(self.y)) if weights is None else weights
+        return metrics.weighted_auc(self.y, scores, weights, self.blocks)
 
     def people(self, rows: Bools | Ints | slice = slice(None)) -> float:
         """Kish's effective number of people in `rows`: repeats and repeat scans add nothing."""
@@ -80,12 +94,12 @@ class HeldOut:
         return float(counts.sum() ** 2 / (counts @ counts)) if counts.any() else 0.0
 
     def take(self, rows: Bools | Ints) -> HeldOut:
-        """Some of the rows."""
+        """Some of the rows, which the balance of the whole no longer fits."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         arrays: dict[str, Any] = {
             name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)
         }
-        return replace(self, **arrays)
+        return replace(self, **arrays, balance=None)
 
 
 def per_class(frame: pd.DataFrame, column: str, n_classes: int) -> Floats:
@@ -107,7 +121,7 @@ def held_out_cells(record: Record, frame: pd.DataFrame) -> dict[Key, HeldOut]:
     person = record.person_codes[subject]
     repeat, fold = (frame[name].to_numpy(np.int64) for name in ("repeat", "fold"))
     whole: dict[str, HeldOut] = {}
-    found = {}
+    found, nuisances = {}, record_nuisances(record, record.run.columns.label)
     for key, rows in cells.items():
         if key.contrast not in whole:
             classes = list(record.run.contrasts[key.contrast].classes)
@@ -116,5 +130,8 @@ def held_out_cells(record: Record, frame: pd.DataFrame) -> dict[Key, HeldOut]:
             chances = per_class(frame, "probability", len(classes))
             held = HeldOut(classes, y, predicted, scores, chances, repeat, fold, subject, person)
             whole = {key.contrast: held}  # one contrast at a time, to bound memory
-        found[key] = whole[key.contrast].take(rows)
+            scans, first = np.unique(subject[rows], return_index=True)
+            balance = nuisances.take(scans).balance(y[rows[first]])
+        cell = whole[key.contrast].take(rows)
+        found[key] = cell.balanced(balance, np.searchsorted(scans, cell.subject))
     return found

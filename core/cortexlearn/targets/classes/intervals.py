@@ -8,6 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from cortexlearn._utils.arrays import Bools
+from cortexlearn._utils.frames import Columns
+from cortexlearn.statistics.nuisances import Balance
 from cortexlearn.statistics.significance import Estimate, Z
 from cortexlearn.study.settings import Metric
 from cortexlearn.targets.classes import metrics
@@ -46,25 +48,24 @@ def variance_inflation(held: HeldOut) -> float:
     """
     if not held.cross_validated:
         return 1.0
-    chance = chance_level(held, "balanced_accuracy")
+    chance = guessing(held, "balanced_accuracy")
     skill = (float(metrics.balanced_accuracy(held.y, held.predicted)) - chance) / (1 - chance)
     return 1 + (2 if held.n_folds > MANY_FOLDS else 1) * (1 - max(skill, 0) ** 2)
 
 
-def chance_level(held: HeldOut, metric: Metric) -> float:
-    """The score of the same predictions dealt out at random."""
-    if metric == "accuracy":
-        return float(
-            np.bincount(held.y, minlength=held.n_classes)[held.predicted].mean() / len(held.y)
-        )
-    return 0.5 if metric == "auc" else 1 / held.n_classes
-
-
 def _allowing_for_chance(held: HeldOut, metric: Metric, found: Estimate) -> Estimate:
     """A cross-validated score below chance is an artefact, so its upper margin starts at chance."""
-    if not held.cross_validated or not (shortfall := chance_level(held, metric) - found.value) > 0:
+    if not held.cross_validated or not (shortfall := guessing(held, metric) - found.value) > 0:
         return found
     return found._replace(high=min(found.high + shortfall, 1))
+
+
+def guessing(held: HeldOut, metric: Metric) -> float:
+    """The score of the same predictions dealt out at random."""
+    sizes = np.bincount(held.y, minlength=held.n_classes)
+    if metric == "accuracy":
+        return float(sizes[held.predicted].mean() / len(held.y))
+    return metrics.chance_level(metric, sizes)
 
 
 def share(held: HeldOut, hit: Bools, among: Bools, inflation: float) -> Estimate:
@@ -74,31 +75,39 @@ def share(held: HeldOut, hit: Bools, among: Bools, inflation: float) -> Estimate
     return wilson(float(hit[among].mean()), held.people(among) / inflation)
 
 
-def mean_share(held: HeldOut, parts: list[tuple[Bools, Bools]], inflation: float) -> Estimate:
-    """The mean of several shares, each given as its hits and the rows that it is among."""
-    shares = [share(held, hit, among, inflation) for hit, among in parts]
-    mean = mean_of(shares)
-    if len(parts) <= 2 or math.isnan(mean.value):
+def mean_share(shares: Sequence[float], sizes: Sequence[float], people: float) -> Estimate:
+    """The mean of several shares, each of so many independent trials, among `people` in all."""
+    mean = mean_of([wilson(value, n) for value, n in zip(shares, sizes, strict=True)])
+    if len(shares) <= 2 or math.isnan(mean.value):
         return mean
     # Square-and-add would pile up the skew of many small classes, and sit too near one half.
-    sizes = [held.people(among) for _, among in parts if among.any()]
-    n = min(len(sizes) ** 2 / sum(1 / size for size in sizes), held.people())
-    return wilson(mean.value, n / inflation)
+    sizes = [size for size in sizes if size]
+    return wilson(mean.value, min(len(sizes) ** 2 / sum(1 / size for size in sizes), people))
 
 
-def _auc(held: HeldOut, inflation: float) -> Estimate:
+def _mean_rate(held: HeldOut, parts: list[tuple[Bools, Bools]], inflation: float) -> Estimate:
+    """The mean of several shares, each given as its hits and the rows that it is among."""
+    shares = [float(hit[among].mean()) if among.any() else math.nan for hit, among in parts]
+    sizes = [held.people(among) / inflation for _, among in parts]
+    return mean_share(shares, sizes, held.people() / inflation)
+
+
+def auc_estimate(held: HeldOut, inflation: float, balance: Balance | None = None) -> Estimate:
     """Wilson's interval, at the n for which it has the Mann-Whitney variance at chance."""
     if not held.blocks:
         return Estimate()
-    scores = held.scores[:, 1] if held.n_classes == 2 else held.scores
-    areas = [metrics.auc(held.y[rows], scores[rows], held.n_classes) for rows in held.blocks]
     counts = np.array([np.bincount(held.y[rows]) for rows in held.blocks])
-    inside, total = counts[:, list(held.targets.values())], counts.sum(axis=1, keepdims=True)
-    inverse_n = np.mean((total + 1) / (3 * inside * (total - inside)))
+    codes, total = list(held.targets.values()), counts.sum(axis=1, keepdims=True)
+    inverse_n = (total + 1) / (3 * counts * (total - counts))
+    if balance:  # each side of the pairs has its part of the variance, raised by its lost overlap
+        lost = counts / balance.overlap
+        rest = (lost.sum(axis=1, keepdims=True) - lost) / (total - counts)
+        inverse_n *= ((total - counts) / balance.overlap + counts * rest) / total
     scans_a_person = len(held.y) / held.n_repeats / held.people()
-    n = len(held.blocks) / held.n_repeats / inverse_n / scans_a_person
+    n = len(held.blocks) / held.n_repeats / inverse_n[:, codes].mean() / scans_a_person
+    area, _ = held.auc(balance.weights if balance else None)
     # A misordered pair of classes shows in two of the c areas, so their mean has c/2 times the n.
-    return wilson(float(np.mean(areas)), float(n) * held.n_classes / 2 / inflation)
+    return _allowing_for_chance(held, "auc", wilson(area, n * held.n_classes / 2 / inflation))
 
 
 def estimates(held: HeldOut, inflation: float | None = None) -> dict[str, float]:
@@ -109,12 +118,31 @@ def estimates(held: HeldOut, inflation: float | None = None) -> dict[str, float]
     targets = held.targets.values()
     rejections = [(held.predicted != k, held.y != k) for k in targets]
     accuracy = wilson(float(right.mean()), held.people() / inflation)
-    balanced = mean_share(held, recalls, inflation) if held.complete else Estimate()
+    balanced = _mean_rate(held, recalls, inflation) if held.complete else Estimate()
     return {
         "n": held.n_subjects,
         **_allowing_for_chance(held, "accuracy", accuracy).columns("accuracy"),
         **_allowing_for_chance(held, "balanced_accuracy", balanced).columns("balanced_accuracy"),
-        **mean_share(held, [recalls[k] for k in targets], inflation).columns("sensitivity"),
-        **mean_share(held, rejections, inflation).columns("specificity"),
-        **_allowing_for_chance(held, "auc", _auc(held, inflation)).columns("auc"),
+        **_mean_rate(held, [recalls[k] for k in targets], inflation).columns("sensitivity"),
+        **_mean_rate(held, rejections, inflation).columns("specificity"),
+        **auc_estimate(held, inflation).columns("auc"),
+    }
+
+
+def adjusted_estimates(held: HeldOut) -> Columns:
+    """AUC and balanced accuracy among people who are alike in their nuisances."""
+    inflation, y = variance_inflation(held), held.y
+    balance = held.balance or Balance(np.ones(len(y)), np.ones(held.n_classes), [])
+    recalls = np.bincount(y, balance.weights * (held.predicted == y), held.n_classes)
+    sizes = balance.overlap * [held.people(y == k) for k in range(held.n_classes)]
+    balanced = Estimate()
+    if held.complete:
+        recalls /= np.bincount(y, balance.weights)
+        balanced = mean_share(list(recalls), list(sizes / inflation), held.people() / inflation)
+    balanced = _allowing_for_chance(held, "balanced_accuracy", balanced)
+    return {
+        **auc_estimate(held, inflation, held.balance).columns("adjusted_auc"),
+        **balanced.columns("adjusted_balanced_accuracy"),
+        "adjusted_for": ", ".join(balance.names),
+        "effective_n": min(float(sizes.sum()), held.people()),
     }

@@ -6,13 +6,24 @@ classes, higher for class 1, and (..., rows, classes) for more.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
 from cortexlearn.statistics.ranks import midranks
+from cortexlearn.statistics.verdicts import Yardstick
 from cortexlearn.study.settings import Metric
 
 METRICS: tuple[Metric, ...] = ("accuracy", "balanced_accuracy", "auc")
+YARDSTICK = Yardstick("auc", chance=0.5, useful=0.65)
+
+
+def chance_level(metric: str, sizes: Sequence[float] | Array) -> float:
+    """The best score that can be expected without a feature, for classes of these sizes."""
+    if metric == "accuracy":
+        return float(max(sizes) / sum(sizes))
+    return YARDSTICK.chance if metric.endswith("auc") else 1 / len(sizes)
 
 
 def accuracy(y: Ints, predicted: Array) -> Floats:
@@ -51,11 +62,52 @@ def score(metric: Metric, y: Ints, predicted: Array, scores: Floats, n_classes: 
 
 
 def auc_blocks(y: Ints, repeat: Ints, fold: Ints, n_classes: int) -> list[Ints]:
-    """The sets of rows over which AUC is averaged: folds, or repeats if a fold lacks a class."""
-    _, split = np.unique(repeat * (fold.max() + 1) + fold, return_inverse=True)
-    whole = len(np.unique(split * n_classes + y)) == (split.max() + 1) * n_classes
-    block = split if whole else repeat
-    return [np.flatnonzero(block == value) for value in np.unique(block)]
+    """The sets of rows over which AUC is averaged, each of which has every class.
+
+    They are the folds that do, if those hold at least half of the rows, and else the repeats.
+    """
+    for block in (repeat * (fold.max() + 1) + fold, repeat):
+        order = np.argsort(block, kind="stable")
+        parts = np.split(order, np.flatnonzero(np.diff(block[order])) + 1)
+        whole = [rows for rows in parts if np.bincount(y[rows], minlength=n_classes).all()]
+        if 2 * sum(map(len, whole)) >= len(y):
+            break
+    return whole
+
+
+def weighted_auc(
+    y: Ints, scores: Floats, weights: Floats, blocks: Sequence[Ints]
+) -> tuple[float, Floats]:
+    """The AUC in which a pair counts by the product of its weights, and each row's influence.
+
+    Pairs are formed within blocks. With equal weights it is the mean of the blocks' areas, and the
+    influences are those of DeLong's placements.
+    """
+    rows = np.concatenate(blocks)
+    block = np.repeat(np.arange(len(blocks)), [len(part) for part in blocks])
+    against_rest = [(1, scores)] if scores.ndim == 1 else list(enumerate(scores.T))
+    area, influence = 0.0, np.zeros(len(y))
+    for code, column in against_rest:
+        inside = y[rows] == code
+        side = 2 * block + inside
+        weight = weights[rows] / np.bincount(side)[side]
+        rivals = np.bincount(side, weight)[side ^ 1]
+        below = [_weight_below(column[rows], block, weight * part) for part in (~inside, inside)]
+        won, pairs = np.where(inside, below[0], rivals - below[1]), (weight * rivals) @ inside
+        own = (weight * won) @ inside / pairs
+        area += own / len(against_rest)
+        influence[rows] += weight * (won - own * rivals) / pairs / len(against_rest)
+    # Both sides of its pairs show how a block differs from the whole, which must count once.
+    influence[rows] -= (np.bincount(block, influence[rows]) / np.bincount(block) / 2)[block]
+    return float(area), influence
+
+
+def _weight_below(scores: Floats, block: Ints, weight: Floats) -> Floats:
+    """For each row, the weight of the lower scores in its block, and half that of equal ones."""
+    place = block * len(scores) + np.unique(scores, return_inverse=True)[1]
+    tie = np.unique(place, return_inverse=True)[1]
+    tied, totals = np.bincount(tie, weight), np.bincount(block, weight)
+    return np.asarray((np.cumsum(tied) - tied / 2)[tie] - (np.cumsum(totals) - totals)[block])
 
 
 def study_score(

@@ -14,7 +14,8 @@ from cortexlearn.targets.classes import diagnostics
 from cortexlearn.targets.classes.breakdowns import breakdowns
 from cortexlearn.targets.classes.comparisons import comparisons
 from cortexlearn.targets.classes.held_out import HeldOut, held_out_cells
-from cortexlearn.targets.classes.intervals import estimates
+from cortexlearn.targets.classes.intervals import adjusted_estimates, estimates
+from cortexlearn.targets.classes.metrics import YARDSTICK
 
 
 @once_per_record
@@ -26,9 +27,12 @@ def predicted_cells(record: Record) -> dict[Key, HeldOut]:
 @once_per_record
 def summary(record: Record) -> pd.DataFrame:
     """Each cell's metrics, intervals and permutation test."""
-    found = {key: estimates(held) for key, held in predicted_cells(record).items()}
+    found = {
+        key: {**estimates(held), **adjusted_estimates(held)}
+        for key, held in predicted_cells(record).items()
+    }
     metric = record.run.study.validation.metric
-    return summarise(record, KEYS, found, record.frame("permutations"), metric)
+    return summarise(record, KEYS, found, record.frame("permutations"), metric, YARDSTICK)
 
 
 def tables(record: Record) -> dict[str, pd.DataFrame]:

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.arrays import Floats, Ints
-from cortexlearn._utils.frames import codes
+from cortexlearn._utils.frames import Columns, codes
 from cortexlearn.record.cells import Key, rows_by_cell, split_numbers
+from cortexlearn.record.nuisances import record_nuisances
 from cortexlearn.record.record import Record
+from cortexlearn.statistics.nuisances import Nuisances
 from cortexlearn.statistics.resampled import FoldScores
 from cortexlearn.statistics.significance import Estimate, t_margin
-from cortexlearn.targets.continuous.metrics import regression_scores
+from cortexlearn.statistics.verdicts import Yardstick
+from cortexlearn.targets.continuous.metrics import correlation, regression_scores
 
 KEYS = ["target", "feature_set", "selector", "regressor", "protocol"]
+YARDSTICK = Yardstick(
+    "r", chance=0.0, useful=0.26
+)  # the correlation that an AUC of 0.65 stands for
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,33 @@ class HeldOutValues:
     subject: Ints
     person: Ints
     cross_validated: bool = True
+    nuisances: Nuisances = field(default_factory=Nuisances)  # with a row for each code in `subject`
+    adjusted_for: tuple[str, ...] = ()
+    overlap: float = 1.0  # the share of the degrees of freedom that adjusting has left
+
+    @cached_property
+    def partial(self) -> HeldOutValues:
+        """The same, less what the nuisances explain of the true and of the predicted values."""
+        scans, place = np.unique(self.subject, return_inverse=True)
+        values = np.column_stack([self.y, self.predicted])
+        means = np.column_stack([np.bincount(place, v) / np.bincount(place) for v in values.T])
+        if (left := self.nuisances.take(scans).residuals(means[:, 0], means)) is None:
+            return self
+        y, predicted = (values - (means - left.values)[place]).T
+        # Where nuisances explain everything, only rounding errors would be left to correlate.
+        y, predicted = (v * (v.std() > 1e-9 * self.y.std()) for v in (y, predicted))
+        names, overlap = tuple(left.names), left.overlap if y.any() else 1e-9
+        return replace(self, y=y, predicted=predicted, adjusted_for=names, overlap=overlap)
+
+    def adjusted_estimates(self) -> Columns:
+        """The partial correlation, given the nuisances."""
+        partial = self.partial
+        found = partial.correlation() if partial.y.any() else Estimate(0.0, -1.0, 1.0)
+        return {
+            **found.columns("adjusted_r"),
+            "adjusted_for": ", ".join(partial.adjusted_for),
+            "effective_n": len(np.unique(self.person)) * partial.overlap,
+        }
 
     def margin(self, influence: Floats) -> float:
         """Half the interval of a statistic, from each row's influence on it.
@@ -40,7 +74,7 @@ class HeldOutValues:
         count = len(sums)
         if count < 2:
             return np.nan
-        return float(t_margin(np.sqrt(sums @ sums * count / (count - 1)), count - 1))
+        return float(t_margin(np.sqrt(sums @ sums * count / (count - 1) / self.overlap), count - 1))
 
     def estimates(self) -> dict[str, float]:
         """`n`, and each metric with its interval."""
@@ -56,7 +90,7 @@ class HeldOutValues:
             **_on_log_scale(found["mae"], self.margin(np.abs(error))).columns("mae"),
             **Estimate(*np.sqrt(squared)).columns("rmse"),
             **Estimate(found["r2"], 1 - unexplained.high, 1 - unexplained.low).columns("r2"),
-            **self._correlation(found["r"]).columns("r"),
+            **self.correlation().columns("r"),
         }
 
     def _widening(self, r: float) -> float:
@@ -64,8 +98,9 @@ class HeldOutValues:
         model that has learnt only noise, and fades with skill."""
         return float(np.sqrt(2 - max(r, 0) ** 2)) if self.cross_validated else 1.0
 
-    def _correlation(self, r: float) -> Estimate:
-        """By the influence function of Pearson's r, on Fisher's z scale."""
+    def correlation(self) -> Estimate:
+        """Pearson's r, with an interval from its influence function on Fisher's z scale."""
+        r = correlation(self.y, self.predicted)
         a, b = ((v - v.mean()) / (v.std() or 1.0) for v in (self.y, self.predicted))
         margin = self.margin(a * b - r * (a**2 + b**2) / 2) * self._widening(r)
         z = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
@@ -99,7 +134,9 @@ def held_out_cells(record: Record, frame: pd.DataFrame) -> dict[Key, HeldOutValu
     y, predicted = (frame[name].to_numpy(float) for name in ("truth", "predicted"))
     repeat, fold = (frame[name].to_numpy(np.int64) for name in ("repeat", "fold"))
     person = record.person_codes[subject]
+    nuisances = {name: record_nuisances(record, t.column) for name, t in record.run.targets.items()}
+    columns = y, predicted, repeat, fold, subject, person
     return {
-        key: HeldOutValues(y[at], predicted[at], repeat[at], fold[at], subject[at], person[at])
+        key: HeldOutValues(*(column[at] for column in columns), nuisances=nuisances[key.contrast])
         for key, at in cells.items()
     }

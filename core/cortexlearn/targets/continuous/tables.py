@@ -9,22 +9,22 @@ import pandas as pd
 
 from cortexlearn._utils.arrays import Floats
 from cortexlearn._utils.frames import Columns, build_frame, codes
-from cortexlearn.dataset.blocks import FEWEST_PEOPLE
+from cortexlearn.dataset.dataset import FEWEST_SHOWN
 from cortexlearn.record.categories import breakdown_levels
 from cortexlearn.record.cells import NESTED, headline_keys, rows_by_cell
 from cortexlearn.record.record import Record, once_per_record
 from cortexlearn.record.summary import summarise
 from cortexlearn.statistics.group_tests import t_p_value
 from cortexlearn.statistics.significance import Estimate, t_margin
-from cortexlearn.targets.continuous.held_out import KEYS, held_out_cells
+from cortexlearn.targets.continuous.held_out import KEYS, YARDSTICK, held_out_cells
 
 
 @once_per_record
 def summary(record: Record) -> pd.DataFrame:
     """Each cell's metrics and intervals, and the permutation test of its correlation."""
     cells = held_out_cells(record, record.frame("regression_predictions"))
-    found = {key: held.estimates() for key, held in cells.items()}
-    return summarise(record, KEYS, found, record.frame("regression_permutations"), "r")
+    found = {key: {**held.estimates(), **held.adjusted_estimates()} for key, held in cells.items()}
+    return summarise(record, KEYS, found, record.frame("regression_permutations"), "r", YARDSTICK)
 
 
 def tables(record: Record) -> dict[str, pd.DataFrame]:
@@ -71,7 +71,7 @@ def _residuals(record: Record) -> Iterator[Columns]:
     for target, frame in _headlines(record):
         for column, level, member in levels:
             part = frame[member[frame["row"]]]
-            if part["person"].nunique() >= FEWEST_PEOPLE:
+            if part["person"].nunique() >= FEWEST_SHOWN:
                 error = part["predicted"] - part["truth"]
                 yield {
                     "target": target,
@@ -95,7 +95,7 @@ def _gaps(record: Record) -> Iterator[Columns]:
             if frame is None:
                 continue
             for group, part in frame.groupby(record.participants[label].to_numpy()[frame["row"]]):
-                if len(gaps := _by_person(part, part["gap"])) >= FEWEST_PEOPLE:
+                if len(gaps := _by_person(part, part["gap"])) >= FEWEST_SHOWN:
                     yield {
                         "target": target,
                         "group": group,

@@ -19,10 +19,11 @@ from cortexlearn.record.cells import Key
 from cortexlearn.record.record import Record
 from cortexlearn.record.run import Run, TargetInfo
 from cortexlearn.statistics.resampled import FoldScores
+from cortexlearn.statistics.verdicts import Yardstick
 from cortexlearn.study.settings import Study, TargetSettings
 from cortexlearn.targets.base import Calibration, Predictions, Target
 from cortexlearn.targets.continuous import tables
-from cortexlearn.targets.continuous.held_out import KEYS, held_out_cells
+from cortexlearn.targets.continuous.held_out import KEYS, YARDSTICK, held_out_cells
 from cortexlearn.targets.continuous.metrics import mean_absolute_error, regression_scores
 
 _MOST_STRATA, _ROWS_A_STRATUM = 5, 40
@@ -45,6 +46,7 @@ class ContinuousTarget(Target):
     prefix: ClassVar[str] = "regression_"
     summary_name: ClassVar[str] = "regression"
     null_metrics: ClassVar[Sequence[str]] = ("mae", "rmse", "r2", "r")
+    yardstick: ClassVar[Yardstick] = YARDSTICK
 
     groups: Sequence[str]
 
@@ -57,9 +59,11 @@ class ContinuousTarget(Target):
         with located(place := f"[targets] {name}"):
             column = find_column(dataset, settings.column, place)
             y, groups = values_of(dataset, column), list[str]()
-            if y.dtype.kind != "f":
-                cause = f"'{column}' holds text, such as {listing(np.unique(y[y != '']), 3)}"
-                raise InputError(cause, "Name a column of numbers, or use [contrasts].")
+            if y.dtype.kind != "f":  # a score with few values may have been read as the label
+                text, y = y, np.asarray(pd.to_numeric(y, errors="coerce"), dtype=np.float64)
+                if len(words := np.unique(text[np.isnan(y) & (text != "")])):
+                    cause = f"'{column}' holds text, such as {listing(words, 3)}"
+                    raise InputError(cause, "Name a column of numbers, or use [contrasts].")
             known = inside = ~np.isnan(y)
             if settings.groups:
                 groups, member = in_groups(dataset, settings.groups, "`groups`")
@@ -154,7 +158,9 @@ class ContinuousTarget(Target):
 
     @staticmethod
     def fold_scores(record: Record, frame: pd.DataFrame) -> Mapping[Key, FoldScores]:
-        return {key: held.fold_scores() for key, held in held_out_cells(record, frame).items()}
+        return {
+            key: held.partial.fold_scores() for key, held in held_out_cells(record, frame).items()
+        }
 
 
 def corrected_gap(calibration: Calibration, predicted: Floats, truth: Floats) -> Floats:

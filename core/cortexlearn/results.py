@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 
 from cortexlearn.analyses import ANALYSES
-from cortexlearn.analyses.maps.regions import region_tables
 from cortexlearn.analyses.prediction.importance import importance
 from cortexlearn.io.spreadsheet import write_csv
 from cortexlearn.record.layout import TABLES, table_file
@@ -106,9 +105,7 @@ class Results:
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that this study has rows for, by name."""
-        made = [analysis.tables(self.record) for analysis in ANALYSES] + [
-            region_tables(self.record)
-        ]
+        made = [analysis.tables(self.record) for analysis in ANALYSES]
         return {name: table for tables in made for name, table in tables.items() if len(table)}
 
     def write_statistics(self, folder: str | PathLike[str]) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from cortexlearn._utils.phrases import counted
+from cortexlearn.cli.cohort_display import print_cohort
 from cortexlearn.cli.tables import print_table
 from cortexlearn.dataset.findings import Finding
 from cortexlearn.record.cells import AUTO, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
@@ -26,6 +27,7 @@ def print_findings(findings: Iterable[Finding]) -> None:
 
 def print_plan(prepared: Prepared, jobs: int) -> None:
     """What each analysis will do, what the checks found, and how long the run may take."""
+    print_cohort(prepared.dataset)
     for analysis in prepared.analyses:
         for line in analysis.outline():
             print(line)
@@ -34,10 +36,10 @@ def print_plan(prepared: Prepared, jobs: int) -> None:
     seconds = sum(
         analysis.seconds(task) for analysis in prepared.analyses for task in analysis.tasks()
     )
-    print(f"Estimated time: roughly {_duration(1 + seconds / jobs)} on {counted(jobs, 'core')}")
+    print(f"Estimated time: roughly {duration(1 + seconds / jobs)} on {counted(jobs, 'core')}")
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     units = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
     unit, length = next((pair for pair in units if seconds >= 2 * pair[1]), units[-1])
     return counted(round(float(f"{seconds / length:.2g}")), unit)

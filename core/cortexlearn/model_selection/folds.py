@@ -34,6 +34,7 @@ class Fold:
     _kept: dict[str, tuple[FoldData, Preprocessing]] = field(default_factory=dict)  # among siblings
     _rankings: dict[str, Ranking] = field(default_factory=dict)
     _inner: list[Fold] = field(default_factory=list)
+    saved: bool = False  # its fitted steps go into a saved model
 
     @property
     def data(self) -> FoldData:
@@ -102,7 +103,15 @@ class Fold:
         for block, columns in feature_set.blocks.items():
             steps, given = self.problem.methods.steps_of(block), np.ascontiguousarray(X[:, columns])
             fitted, made = fit_steps(
-                steps, given, y, features[columns], covariates, groups, self.seed, self.where
+                steps,
+                given,
+                y,
+                features[columns],
+                covariates,
+                groups,
+                self.seed,
+                self.where,
+                self.saved,
             )
             blocks.append((columns, fitted))
             parts.append(made)

@@ -10,6 +10,7 @@ import numpy as np
 
 from cortexlearn._utils.arrays import Array, Bools, Floats
 from cortexlearn.anatomy.feature import Feature
+from cortexlearn.dataset.dataset import FEWEST_SHOWN
 from cortexlearn.dataset.sides import HemisphereScale
 from cortexlearn.plugin.options import named
 from cortexlearn.study.methods import (
@@ -73,6 +74,15 @@ def medians(X: Floats) -> Floats:
     return np.asarray(np.nan_to_num(middle / 2))
 
 
+def broadened_medians(X: Floats) -> Floats:
+    """Each column's mean of its middle five or six values, which unlike a median is nobody's."""
+    present = len(X) - np.isnan(X).sum(axis=0)
+    middle = np.abs(np.arange(len(X))[:, None] - (present - 1) / 2) <= FEWEST_SHOWN / 2
+    return np.asarray(
+        np.nansum(np.sort(X, axis=0), axis=0, where=middle) / present.clip(1, 6 - present % 2)
+    )
+
+
 def impute(training: Floats, *others: Floats) -> None:
     """Fill the gaps of all the arrays, in place, from the training rows alone."""
     arrays = (training, *others)
@@ -92,14 +102,20 @@ def fit_steps(
     groups: Array,
     seed: int,
     where: str,
+    saved: bool = False,
 ) -> tuple[FittedSteps, Floats]:
-    """Fit each step on the output of the one before. Also gives the transformed training rows."""
-    done = []
+    """Fit each step on the output of the one before. Also gives the transformed training rows.
+
+    Steps that will be `saved` are told how to take medians that are no person's values.
+    """
+    done, medians = [], broadened_medians if saved else None
     for step in steps:
         with component_errors(step, where):
             fitted = build_step(step, seed)
             given = _declared(fitted, covariates)
-            context = named(fitted.fit, features=features, groups=groups, covariates=given)
+            context = named(
+                fitted.fit, features=features, groups=groups, covariates=given, medians=medians
+            )
             fitted.fit(X, y.copy(), **context)
         X = _transform(step, fitted, X, covariates, where)
         features = _features_out(step, fitted, features, X.shape[1], where)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from cortexlearn import Array, Floats
 
 Covariates: TypeAlias = Mapping[str, Array]
+Medians: TypeAlias = Callable[[Floats], Floats] | None  # given where a step will be saved
 Names: TypeAlias = str | Sequence[str]
 Terms: TypeAlias = dict[str, dict[str, Any]]
 

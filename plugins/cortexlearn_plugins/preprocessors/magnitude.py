@@ -10,6 +10,7 @@ from typing import Literal, Self
 import numpy as np
 
 from cortexlearn import Feature, Floats, Ints
+from cortexlearn_plugins.preprocessors.covariates import Medians
 
 
 class Magnitude:
@@ -21,10 +22,12 @@ class Magnitude:
     def __init__(self, of: Literal["asymmetry", "all"] = "asymmetry") -> None:
         self.of = of
 
-    def fit(self, X: Floats, y: object = None, *, features: Sequence[Feature]) -> Self:
+    def fit(
+        self, X: Floats, y: object = None, *, features: Sequence[Feature], medians: Medians = None
+    ) -> Self:
         places = [place for place, f in enumerate(features) if self.of in ("all", f.derived)]
         self.columns_: Ints = np.array(places, dtype=np.int64)
-        self.centre_: Floats = np.median(X[:, places], axis=0)
+        self.centre_: Floats = medians(X[:, places]) if medians else np.median(X[:, places], axis=0)
         self.features_out_ = [*features, *(_absolute(features[place]) for place in places)]
         return self
 

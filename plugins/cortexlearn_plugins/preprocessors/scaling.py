@@ -9,6 +9,7 @@ import numpy as np
 from annotated_types import Gt
 
 from cortexlearn import Bools, Floats
+from cortexlearn_plugins.preprocessors.covariates import Medians
 
 _NORMAL_IQR = 2 * NormalDist().inv_cdf(0.75)
 
@@ -42,7 +43,7 @@ class Robust:
     def __init__(self, clip: Annotated[float, Gt(0)] = 4.0) -> None:
         self.clip = clip
 
-    def fit(self, X: Floats, y: object = None) -> Self:
+    def fit(self, X: Floats, y: object = None, *, medians: Medians = None) -> Self:
         ordered = np.sort(X, axis=0)  # several times quicker than np.quantile
         places = (len(X) - 1) * np.array([0.25, 0.5, 0.75])
         below, above = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]
@@ -50,7 +51,7 @@ class Robust:
         spread = (upper - lower) / _NORMAL_IQR
         tied = is_rounding(spread, median)
         spread[tied] = X[:, tied].std(axis=0)
-        self.centre_: Floats = median
+        self.centre_: Floats = medians(X) if medians else median
         self.scale_: Floats = np.where(is_rounding(spread, median), 1.0, spread)
         return self
 

@@ -39,6 +39,7 @@ class TargetPlan:
     problems: Mapping[str, Problem]
     baselines: Mapping[str, Problem]
     stacks: Mapping[str, Sequence[str]]  # each one's members
+    dataset: Dataset
 
     @property
     def target(self) -> Target:
@@ -85,7 +86,7 @@ def plan_targets(study: Study, dataset: Dataset, catalogue: Catalogue) -> dict[s
             for selector in methods.selectors:
                 checks.check_search(selector, len(problem.feature_set.features), study.validation)
         baselines = _baselines(design, dataset, covariates, catalogue)
-        plans[name] = TargetPlan(design, methods, covariates, problems, baselines, stacks)
+        plans[name] = TargetPlan(design, methods, covariates, problems, baselines, stacks, dataset)
     return plans
 
 

@@ -84,7 +84,7 @@ def final_fold(problem: Problem, where: str) -> Fold:
     """All of a target's rows as training rows, for the final model and the leaky protocol."""
     design, target = problem.design, problem.target
     seed = derive_seed(design.seed, "everyone")
-    return Fold(problem, target.rows, target.others, design.borrowed, seed, where)
+    return Fold(problem, target.rows, target.others, design.borrowed, seed, where, saved=True)
 
 
 def run_task(plan: TargetPlan, task: Task, places: Sequence[int]) -> list[list[Outcome]]:

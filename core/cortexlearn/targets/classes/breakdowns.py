@@ -1,4 +1,4 @@
-"""The headline's held-out predictions, split by a column of the participants."""
+"""Each nested cell's held-out predictions, split by a column of the participants."""
 
 from __future__ import annotations
 
@@ -8,10 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.frames import build_frame
-from cortexlearn.record.categories import (
-    breakdown_levels,
-)
-from cortexlearn.record.cells import Key, headline_keys
+from cortexlearn.record.categories import breakdown_levels
+from cortexlearn.record.cells import Key
 from cortexlearn.record.record import Record
 from cortexlearn.targets.classes.held_out import HeldOut
 from cortexlearn.targets.classes.intervals import estimates, variance_inflation
@@ -19,11 +17,14 @@ from cortexlearn.targets.classes.intervals import estimates, variance_inflation
 
 def breakdowns(record: Record, cells: Mapping[Key, HeldOut]) -> pd.DataFrame:
     """The metrics within each level of sex, site and the columns that the study names."""
-    levels, parts = list(breakdown_levels(record)), []
-    for key in headline_keys(cells):
-        held = cells[key]
+    parts, levels = [], {}
+    for key, held in cells.items():
+        if key.optimistic:
+            continue
+        if key.contrast not in levels:
+            levels[key.contrast] = list(breakdown_levels(record, held.subject))
         inflation = variance_inflation(held)
-        for column, level, member in levels:
+        for column, level, member in levels[key.contrast]:
             if len((part := held.take(member[held.subject])).y):
                 parts.append(
                     {

@@ -18,9 +18,9 @@ from cortexlearn.execution.ledger import Ledger
 from cortexlearn.execution.scheduler import complete
 from cortexlearn.execution.workers import count_jobs, single_threaded
 from cortexlearn.io.output import WriteError
-from cortexlearn.persistence.folder import claim, reopen, results_output
+from cortexlearn.persistence.folder import claim, publish_statistics, reopen, results_output
 from cortexlearn.plugin.catalogue import Plugin
-from cortexlearn.record.layout import PARTICIPANTS, RUN, is_of_statistics
+from cortexlearn.record.layout import PARTICIPANTS, RUN
 from cortexlearn.record.run import FORMAT_VERSION
 from cortexlearn.record.store import write_record, write_tables
 from cortexlearn.report import write_report
@@ -111,7 +111,5 @@ def redraw(folder: Path) -> Path:
     results = load_results(folder)
     with reopen(folder):
         if results.record.run.format_version < FORMAT_VERSION:  # its tables may say too much
-            output = results_output(folder, [folder / PARTICIPANTS])
-            with output.publishing(outdates=is_of_statistics) as draft:
-                write_tables(results.statistics_files(), draft)
+            publish_statistics(results.statistics_files(), folder, [folder / PARTICIPANTS])
         return write_report(results, folder)

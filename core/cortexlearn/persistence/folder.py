@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
+
+import pandas as pd
 
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.phrases import listing
@@ -16,7 +18,7 @@ from cortexlearn.persistence.study_changes import study_changes
 from cortexlearn.record import layout
 from cortexlearn.record.layout import PAGE, PARTICIPANTS, RUN, WORK, is_of_report
 from cortexlearn.record.record import Record
-from cortexlearn.record.store import read_run
+from cortexlearn.record.store import read_run, write_tables
 
 
 def results_output(folder: Path, reads: Collection[Path]) -> Output:
@@ -28,6 +30,16 @@ def publishing_report(folder: Path) -> AbstractContextManager[Path]:
     """An empty folder to draw in, whose files then replace the earlier report's."""
     output = results_output(folder, [folder / PARTICIPANTS])
     return output.publishing(last=PAGE, outdates=is_of_report)
+
+
+def publish_statistics(
+    tables: Mapping[str, pd.DataFrame], folder: Path, reads: Collection[Path]
+) -> None:
+    """Write tables under their file names, in place of the folder's earlier statistics."""
+    output = results_output(folder, reads)
+    adopt_earlier_files(output)
+    with output.publishing(outdates=layout.is_of_statistics) as draft:
+        write_tables(tables, draft)
 
 
 @contextmanager

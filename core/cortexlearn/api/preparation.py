@@ -50,7 +50,14 @@ class Prepared:
                 **{role: getattr(dataset, role) for role in roles},
                 scanners=list(dataset.scanner_columns),
             ),
-            components=[ComponentInfo(**describe_entry(entry)) for entry in entries],
+            components=[
+                ComponentInfo(
+                    **describe_entry(entry),
+                    description=entry.component.description,
+                    citations=list(entry.component.citations),
+                )
+                for entry in entries
+            ],
             versions=versions(),
             hashes=Hashes(
                 sources=dict(dataset.table.sources),

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from cortexlearn._utils.citations import Citation
 from cortexlearn._utils.stored import Stored
 from cortexlearn.anatomy.feature import Feature
 from cortexlearn.dataset.findings import Exclusion, Finding
@@ -63,6 +64,8 @@ class ComponentInfo(Stored):
     distribution: str
     version: str
     summary: str = ""
+    description: str = ""  # for the report's methods, which is drawn with no plugin installed
+    citations: list[Citation] = []
 
 
 class Hashes(Stored):

@@ -1,0 +1,52 @@
+# The public API. Each name is imported when it is first used.
+
+from . import plotting as plotting
+from ._utils.arrays import Array as Array
+from ._utils.arrays import Bools as Bools
+from ._utils.arrays import Floats as Floats
+from ._utils.arrays import Ints as Ints
+from ._utils.citations import Citation as Citation
+from ._utils.errors import ComponentError as ComponentError
+from ._utils.errors import InputError as InputError
+from ._utils.errors import RunError as RunError
+from ._utils.names import match_name as match_name
+from ._utils.phrases import listing as listing
+from ._utils.phrases import suggest as suggest
+from .anatomy.atlases import REGIONS as REGIONS
+from .anatomy.atlases import atlas_name as atlas_name
+from .anatomy.atlases import find_atlas as find_atlas
+from .anatomy.feature import Feature as Feature
+from .anatomy.hemispheres import pair_hemispheres as pair_hemispheres
+from .anatomy.spellings import describe_column as describe_column
+from .api.load import load_features as load_features
+from .api.load import load_results as load_results
+from .api.prediction import Prediction as Prediction
+from .api.prediction import predict as predict
+from .api.run import run_study as run_study
+from .api.transformer import SelectFeatures as SelectFeatures
+from .dataset.findings import Exclusion as Exclusion
+from .dataset.findings import Finding as Finding
+from .dataset.ids import select_ids as select_ids
+from .dataset.sources.columns import tabulate as tabulate
+from .dataset.sources.merge import merge_tables as merge_tables
+from .dataset.sources.table import FeatureTable as FeatureTable
+from .dataset.sources.table import is_parquet as is_parquet
+from .dataset.sources.table import read_parquet as read_parquet
+from .io.records import Records as Records
+from .io.sheet import Sheet as Sheet
+from .io.sheet import is_workbook as is_workbook
+from .io.sheet import read_sheet as read_sheet
+from .io.sheet import read_text as read_text
+from .plugin.components import Classifier as Classifier
+from .plugin.components import Loader as Loader
+from .plugin.components import Preprocessor as Preprocessor
+from .plugin.components import Regressor as Regressor
+from .plugin.components import Selector as Selector
+from .plugin.hookspec import hookimpl as hookimpl
+from .plugin.sweep import Subsets as Subsets
+from .plugin.sweep import Sweep as Sweep
+from .plugin.sweep import Swept as Swept
+from .results import Results as Results
+from .statistics.design import CovariateTable as CovariateTable
+
+__version__: str

@@ -14,6 +14,7 @@ import pandas as pd
 from cortexlearn._utils.errors import InputError
 from cortexlearn.analyses import ANALYSES
 from cortexlearn.analyses.base import Analysis
+from cortexlearn.analyses.description.used_columns import without_unused_columns
 from cortexlearn.dataset.checks.features import check_cohort
 from cortexlearn.dataset.cohort.assembly import load_dataset
 from cortexlearn.dataset.columns import find_column, group_labels
@@ -71,7 +72,9 @@ class Prepared:
             run = analysis.describe(run)
         # Through JSON, so that it equals a stored run, and holds no table or plugin's object.
         stored = Run.model_validate_json(run.model_dump_json(fallback=_as_json))
-        return Record(stored, dataset.table, dataset.participants, outlines=self.outlines)
+        return without_unused_columns(
+            Record(stored, dataset.table, dataset.participants, outlines=self.outlines)
+        )
 
 
 def _as_json(value: Any) -> Any:
@@ -144,10 +147,11 @@ def _checked(dataset: Dataset, analyses: Sequence[Analysis[Any]], compared: bool
     groups = sorted(set(group_labels(dataset)[used].tolist()) - {""})
     findings = check_cohort(dataset, features, groups if compared else None)
     unused = np.delete(dataset.participants.index.to_numpy(), used)
+    reason = "in no contrast" if compared else "outside the study's groups, or no value to predict"
     return replace(
         dataset,
         findings=(*dataset.findings, *findings),
-        exclusions=(*dataset.exclusions, *(Exclusion(s, "in no contrast") for s in unused)),
+        exclusions=(*dataset.exclusions, *(Exclusion(s, reason) for s in unused)),
     )
 
 

@@ -75,5 +75,4 @@ def person_codes(dataset: Dataset) -> Ints:
 
 def lineage(dataset: Dataset, column: str) -> set[str]:
     """A column and all that it was derived from."""
-    parents = set(dataset.origins.get(column, ())) - {column}
-    return {column}.union(*(lineage(dataset, parent) for parent in parents))
+    return {column, *dataset.origins.get(column, ())}

@@ -68,3 +68,10 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     if near := nearest(name, names):
         return f"Did you mean '{near}'?"
     return f"Choose from: {listing(names, 20)}." if names else "Remove it."
+
+
+def duration(seconds: float) -> str:
+    """`40 seconds`, `3 hours`: two significant digits in the largest unit that fits twice."""
+    units = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
+    unit, length = next((pair for pair in units if seconds >= 2 * pair[1]), units[-1])
+    return counted(round(float(f"{seconds / length:.2g}")), unit)

@@ -20,9 +20,10 @@ from cortexlearn.dataset.cohort.assembly import load_dataset
 from cortexlearn.dataset.columns import find_column, group_labels
 from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.dataset.findings import Exclusion
+from cortexlearn.dataset.surfaces.workspace import Workspace
 from cortexlearn.execution.fingerprints import digest, versions
 from cortexlearn.execution.workload import components_of
-from cortexlearn.plugin.catalogue import Plugin, describe_entry, load_catalogue
+from cortexlearn.plugin.catalogue import Catalogue, Plugin, describe_entry, load_catalogue
 from cortexlearn.record.record import Record
 from cortexlearn.record.run import ColumnRoles, ComponentInfo, Hashes, Run
 from cortexlearn.report import trace_atlas
@@ -47,6 +48,7 @@ class Prepared:
         roles = ("label", "person", "age", "sex", "site", "side")
         run = Run(
             study=self.study,
+            analyses=[analysis.name for analysis in self.analyses],
             columns=ColumnRoles(
                 **{role: getattr(dataset, role) for role in roles},
                 scanners=list(dataset.scanner_columns),
@@ -67,6 +69,7 @@ class Prepared:
             exclusions=list(dataset.exclusions),
             findings=list(dataset.findings),
             frames=[],
+            frame_columns={},
         )
         for analysis in self.analyses:
             run = analysis.describe(run)
@@ -98,46 +101,58 @@ def prepare(
     *,
     saves: bool = True,
     only: Collection[str] = (),
+    workspace: Workspace | None = None,
 ) -> Prepared:
     """Read and check a study.
 
     `data` overrides keys of its `[data]`. `saves` says whether the run will have a results folder.
-    `only` names the analyses to plan, if not all that the study asks for.
+    `only` names the analyses to plan, if not all that the study asks for. `workspace` says
+    where and on how many cores surfaces are prepared.
     """
-    path = None if isinstance(study, Mapping) else Path(study)
+    path, plugins = None if isinstance(study, Mapping) else Path(study), list(plugins)
+    base = path.parent if path else Path()
     try:
         written = dict(study) if isinstance(study, Mapping) else read_study(Path(study))
         if data:
             written["data"] = {**written.get("data", {}), **data}
+        settings, catalogue = parse_study(written), load_catalogue(plugins)
+        dataset = _load(settings, base, catalogue, workspace or Workspace())
+        atlas = [*(settings.report.annotations or ()), *(settings.report.surfaces or ())]
+        read = [path, *plugins, *(base / file for _, file in atlas)]
+        also = [Path(file) for file in read if isinstance(file, str | PathLike)]
+        dataset = replace(dataset, paths=(*dataset.paths, *also))
         kinds = [kind for kind in ANALYSES if kind.name in only or not only]
-        return _prepare(
-            parse_study(written), kinds, path.parent if path else Path(), plugins, saves
+        planned = (kind.plan(settings, dataset, catalogue, saves=saves) for kind in kinds)
+        analyses = [analysis for analysis in planned if analysis is not None]
+        return Prepared(
+            _with_report_columns(settings, dataset),
+            _checked(dataset, analyses, settings.compares_groups),
+            analyses,
+            _trace(settings.report, base),
         )
     except InputError as error:
         raise error.at(path) from None
 
 
-def _prepare(
-    study: Study,
-    kinds: Sequence[type[Analysis[Any]]],
-    base: Path,
-    plugins: Iterable[Plugin],
-    saves: bool,
-) -> Prepared:
-    catalogue = load_catalogue(plugins)
-    needs_label = any(kind.needs_label(study) for kind in kinds)
+def _load(study: Study, base: Path, catalogue: Catalogue, workspace: Workspace) -> Dataset:
+    needs_label = any(kind.needs_label(study) for kind in ANALYSES)
     dataset = load_dataset(study, base=base, catalogue=catalogue, needs_label=needs_label)
-    planned = (kind.plan(study, dataset, catalogue, saves=saves) for kind in kinds)
-    analyses = [analysis for analysis in planned if analysis is not None]
+    if not study.surfaces:
+        return dataset
+    from cortexlearn.dataset.surfaces.assembly import add_surfaces  # it imports nibabel
+
+    return add_surfaces(
+        dataset, study.surfaces, base=base, catalogue=catalogue, workspace=workspace
+    )
+
+
+def _with_report_columns(study: Study, dataset: Dataset) -> Study:
+    """The study with the columns under `[report]` spelt as the participants spell them."""
     named = {
         key: [_participants_column(dataset, typed, key) for typed in getattr(study.report, key)]
         for key in ("breakdowns", "describe")
     }
-    report = study.report.model_copy(update=named)
-    study = study.model_copy(update={"report": report})
-    return Prepared(
-        study, _checked(dataset, analyses, study.compares_groups), analyses, _trace(report, base)
-    )
+    return study.model_copy(update={"report": study.report.model_copy(update=named)})
 
 
 def _checked(dataset: Dataset, analyses: Sequence[Analysis[Any]], compared: bool) -> Dataset:

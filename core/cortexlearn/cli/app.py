@@ -10,6 +10,7 @@ from cortexlearn.cli import (
     demo_command,
     import_command,
     init_command,
+    maps_command,
     plugin_commands,
     predict_command,
     study_commands,
@@ -43,6 +44,7 @@ app.command("import")(import_command.import_command)
 app.command("init")(init_command.init_command)
 app.command("check")(study_commands.check)
 app.command("run")(study_commands.run)
+app.command("maps")(maps_command.maps)
 app.command("report")(study_commands.report)
 app.command("predict")(predict_command.predict)
 app.add_typer(plugin_commands.app, name="plugins")

@@ -39,7 +39,8 @@ class Record:
     def extended(self, frames: Mapping[str, pd.DataFrame], **keys: Any) -> Record:
         """The record with more frames, and with new values for these keys of `run`."""
         frames = {**self.frames, **frames}
-        run = self.run.model_copy(update={**keys, "frames": list(frames)})
+        columns = {name: list(frame) for name, frame in frames.items()}
+        run = self.run.model_copy(update={**keys, "frames": list(frames), "frame_columns": columns})
         return replace(self, run=run, frames=frames)
 
     @cached_property

@@ -14,15 +14,21 @@ from cortexlearn.study.settings import Study
 
 FORMAT_VERSION = 2
 
-_FRAMES_OF_VERSION_1 = [
-    "predictions",
-    "folds",
-    "selections",
-    "curves",
-    "permutations",
-    "learning",
-    "baseline",
-]
+_CELL = "contrast feature_set selector classifier protocol"
+_HELD_OUT = "repeat fold subject truth predicted score n_features standard_score probability"
+FRAMES_OF_VERSION_1 = {
+    name: f"{_CELL} {columns}".split()
+    for name, columns in {
+        "predictions": _HELD_OUT,
+        "folds": "repeat fold n_train n_test n_features params inner_score fits failed_fits "
+        "chosen_feature_set chosen_selector chosen_classifier",
+        "selections": "repeat fold feature selected rank importance weight pattern",
+        "curves": "n_features accuracy balanced_accuracy sensitivity specificity coverage",
+        "permutations": "permutation accuracy balanced_accuracy auc",
+        "learning": "fraction n_train accuracy balanced_accuracy auc",
+        "baseline": _HELD_OUT,
+    }.items()
+}
 
 
 class ColumnRoles(Stored):
@@ -83,6 +89,7 @@ class Run(Stored):
 
     format_version: int = FORMAT_VERSION
     study: Study
+    analyses: list[str] = ["description", "prediction"]
     recommended: bool = False
     columns: ColumnRoles
     contrasts: dict[str, ContrastInfo] = {}
@@ -94,4 +101,5 @@ class Run(Stored):
     findings: list[Finding] = []
     feature_sets: dict[str, list[str]] = {}
     derived_features: list[Feature] = []
-    frames: list[Annotated[str, Field(pattern=r"^\w+$")]] = _FRAMES_OF_VERSION_1
+    frames: list[Annotated[str, Field(pattern=r"^\w+$")]] = list(FRAMES_OF_VERSION_1)
+    frame_columns: dict[str, list[str]] = FRAMES_OF_VERSION_1

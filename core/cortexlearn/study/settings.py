@@ -20,6 +20,8 @@ from pydantic import (
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.phrases import suggest
 from cortexlearn.dataset.cohort.settings import CohortSettings, DataSettings
+from cortexlearn.dataset.surfaces.settings import FileName, SurfaceSettings
+from cortexlearn.study.maps import MapSettings
 
 Metric: TypeAlias = Literal["balanced_accuracy", "accuracy", "auc"]
 Search: TypeAlias = Literal["prefix", "forward", "floating", "exhaustive"]
@@ -156,13 +158,16 @@ class Study(CohortSettings):
     selectors: Sections | None = None
     classifiers: Sections | None = None
     regressors: Sections | None = None
+    surfaces: dict[FileName, SurfaceSettings] = {}
+    maps: dict[FileName, MapSettings] = {}
     validation: Validation = Validation()
     report: Report = Report()
 
     @property
     def compares_groups(self) -> bool:
         """Whether classes are predicted. They are by default, unless something else is asked."""
-        return bool(self.contrasts or self.classifiers or not self.targets)
+        named = self.contrasts or self.classifiers or (self.selectors and not self.targets)
+        return bool(named or not (self.targets or self.maps))
 
     @property
     def stacks(self) -> dict[str, list[str]]:
@@ -189,10 +194,33 @@ def read_study(path: Path) -> dict[str, Any]:
             "decimal point.",
             path,
         ) from None
+    except RecursionError:
+        raise InputError(*_TOO_DEEP, path) from None
+    except ValueError:  # Python refuses to read thousands of digits
+        raise InputError(*_TOO_LARGE, path) from None
+
+
+_TOO_DEEP = ("lists or tables are nested too deeply", "Remove the extra brackets.")
+_TOO_LARGE = ("a whole number is too large", "Keep it under 19 digits, or put an id in quotes.")
+
+
+def _check_limits(value: object, keys: tuple[str, ...] = ()) -> None:
+    """TOML's own limit on integers, and one on nesting that no real study comes near."""
+    if len(keys) > 20:
+        raise InputError(*_TOO_DEEP, place=keys[0])
+    if isinstance(value, int) and abs(value) >= 2**63:
+        raise InputError(*_TOO_LARGE, place=".".join(filter(None, keys)))
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            _check_limits(inner, (*keys, str(key)))
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            _check_limits(inner, (*keys, ""))
 
 
 def parse_study(settings: Mapping[str, Any]) -> Study:
     """Check a study given as a mapping."""
+    _check_limits(settings)
     try:
         return Study.model_validate(settings)
     except ValidationError as error:
@@ -212,7 +240,9 @@ def explain(error: ValidationError) -> InputError:
     """The most telling of pydantic's faults, as one message."""
     # A misspelt key also makes the right one missing; the misspelling is the cause.
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    path = [key for key in fault["loc"] if isinstance(key, str) and not key.startswith("<")]
+    path = [
+        key for key in fault["loc"] if isinstance(key, str) and not key.startswith(("<", "[key]"))
+    ]
     *parents, key = path or ["study"]
     place = f"[{'.'.join(parents)}]" if parents else None
     if fault["type"] == "extra_forbidden":
@@ -238,6 +268,8 @@ def _mend_key(parents: list[str], key: str) -> str:
         "targets": TargetSettings,
         "feature_sets": Stack,
         "report": Hemispheres,
+        "surfaces": SurfaceSettings,
+        "maps": MapSettings,
     }
     models = _KEYS_UNDER.get(tuple(parents)) or [inside.get(parents[0], Study)]
     return suggest(key, [name for model in models for name in model.model_fields])

@@ -117,7 +117,7 @@ class Design:
 def make_design(cohort: Cohort, question: Question, covariates: Sequence[str]) -> Design:
     """Lay out a question for a cohort. It is paired if most people are in several classes."""
     member = np.array([*question.classes.values()] or [np.ones(len(cohort.person), dtype=bool)])
-    usable = member.any(axis=0)
+    usable = np.asarray(member.any(axis=0))
     if question.slope:
         usable &= cohort.column(question.slope).notna().to_numpy()
     rows, paired, notes = _choose_scans(member, usable, cohort.person)

@@ -13,7 +13,7 @@ from cortexlearn.anatomy.surfaces.mesh import Mesh
 def smoothing_steps(mesh: Mesh, fwhm: float) -> int:
     """How many rounds of averaging FreeSurfer takes to match a Gaussian of this width, in mm."""
     variance = fwhm**2 / math.log(256)
-    return math.floor(1.14 * 4 * math.pi * variance / (7 * mesh.areas.mean()) + 0.5)
+    return math.floor(1.14 * 4 * math.pi * variance / (7 * float(mesh.areas.mean())) + 0.5)
 
 
 def smooth(values: Array, mesh: Mesh, steps: int) -> Array:

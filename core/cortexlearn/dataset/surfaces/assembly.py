@@ -20,7 +20,7 @@ from cortexlearn.dataset.sources.table import FeatureTable
 from cortexlearn.dataset.surfaces.block import SurfaceBlock
 from cortexlearn.dataset.surfaces.files import file_source, refuse_swapped, stated_fwhm
 from cortexlearn.dataset.surfaces.settings import SurfaceSettings
-from cortexlearn.dataset.surfaces.stacking import stack_maps
+from cortexlearn.dataset.surfaces.stacking import MapSource, stack_maps
 from cortexlearn.dataset.surfaces.subjects_dir import (
     Route,
     choose_route,
@@ -66,7 +66,8 @@ def add_surfaces(
         if not settings.files and len(surface.meshes) == 1:
             message = f"The surface '{name}' has only the hemisphere {next(iter(surface.meshes))}."
             findings.append(Finding("surfaces", message))
-    return replace(dataset, surfaces=blocks, findings=(*dataset.findings, *findings))
+    paths = (*dataset.paths, *(path for block in blocks.values() for path in block.paths))
+    return replace(dataset, surfaces=blocks, findings=(*dataset.findings, *findings), paths=paths)
 
 
 def read_surface(
@@ -84,30 +85,42 @@ def read_surface(
     """
     subjects = table.frame.index.tolist()
     if settings.files:
-        refuse_swapped(settings.files)
-        if settings.files.keys() != surface.meshes.keys():
-            maps_of, mesh_of = " and ".join(settings.files), " and ".join(surface.meshes)
-            cause = f"the maps are of {maps_of}, but the mesh is of {mesh_of}"
-            raise InputError(cause, "Give both for the same hemispheres.")
-        order = settings.order and base / settings.order.expanduser()
-        sources = {
-            side: file_source(
-                base / path.expanduser(), side, surface.meshes[side], order, subjects, catalogue
-            )
-            for side, path in settings.files.items()
-        }
-        maps = stack_maps(sources, surface.meshes, surface.fwhm, subjects, workspace)
-        return SurfaceBlock(surface, lambda: maps)
-    folders, route = _folders(table), _route(surface, table)
-    sources = subject_sources(surface, route, [folders[s] for s in subjects], workspace)
+        sources = _file_sources(surface, subjects, settings, base, catalogue)
+    else:
+        folders, route = _folders(table), _route(surface, table)
+        surface = replace(surface, route=route.file)
+        sources = subject_sources(surface, route, [folders[s] for s in subjects], workspace)
     load = partial(stack_maps, sources, surface.meshes, surface.fwhm, subjects, workspace)
-    blank = {
-        side: np.broadcast_to(0.0, (len(subjects), len(mesh)))
-        for side, mesh in surface.meshes.items()
+    paths = [path.absolute() for source in sources.values() for path in source.paths]
+    if settings.files:
+        return SurfaceBlock(surface, load().copy, paths)
+    if workspace.planning_only:
+        shapes = {side: (len(subjects), len(mesh)) for side, mesh in surface.meshes.items()}
+        return SurfaceBlock(
+            surface, lambda: {s: np.broadcast_to(0, shapes[s]) for s in shapes}, paths
+        )
+    return SurfaceBlock(surface, load, paths)
+
+
+def _file_sources(
+    surface: Surface,
+    subjects: list[str],
+    settings: SurfaceSettings,
+    base: Path,
+    catalogue: Catalogue,
+) -> dict[Hemisphere, MapSource]:
+    refuse_swapped(settings.files)
+    if settings.files.keys() != surface.meshes.keys():
+        maps_of, mesh_of = " and ".join(settings.files), " and ".join(surface.meshes)
+        cause = f"the maps are of {maps_of}, but the mesh is of {mesh_of}"
+        raise InputError(cause, "Give both for the same hemispheres.")
+    order = settings.order and base / settings.order.expanduser()
+    return {
+        side: file_source(
+            base / path.expanduser(), side, surface.meshes[side], order, subjects, catalogue
+        )
+        for side, path in settings.files.items()
     }
-    return SurfaceBlock(
-        replace(surface, route=route.file), blank.copy if workspace.planning_only else load
-    )
 
 
 def has_maps(table: FeatureTable, measure: str) -> bool:
@@ -152,7 +165,7 @@ def _describe(name: str, settings: SurfaceSettings, table: FeatureTable, base: P
     if settings.files and fwhm < stated:
         cause = f"`fwhm` is {fwhm:g} mm in all, but the files' names say {stated:g} already"
         raise InputError(cause, "Leave it out, or name files that are smoothed less.")
-    return Surface(name, measure, fwhm, template and template.name, None, meshes, {})
+    return Surface(name, measure, fwhm, template.name if template else None, None, meshes, {})
 
 
 def _tiled(block: SurfaceBlock) -> SurfaceBlock:
@@ -160,6 +173,6 @@ def _tiled(block: SurfaceBlock) -> SurfaceBlock:
     meshes = dict(block.surface.meshes)
     for side, mesh in meshes.items():
         if block.surface.route is None and mesh.cortex.all():
-            meshes[side] = replace(mesh, cortex=block.maps[side].any(axis=0))
+            meshes[side] = replace(mesh, cortex=np.asarray(block.maps[side].any(axis=0)))
     patches = {side: tile(mesh) for side, mesh in meshes.items()}
     return replace(block, surface=replace(block.surface, meshes=meshes, patches=patches))

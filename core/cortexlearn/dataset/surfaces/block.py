@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class SurfaceBlock:
 
     surface: Surface
     _load: Callable[[], Mapping[Hemisphere, Array]]
+    paths: Sequence[Path] = ()  # the files that the maps are read from
 
     @cached_property
     def maps(self) -> Mapping[Hemisphere, Array]:

@@ -62,8 +62,10 @@ def file_source(
         return _on_own_mesh(maps.read(), mesh)
 
     if _SUBJECT in str(path):
-        readers = [partial(read_one, file) for file in _match_pattern(path, subjects)]
-        return MapSource(lambda: enumerate(readers), stated_fwhm(path))
+        files = _match_pattern(path, subjects)
+        return MapSource(
+            lambda: enumerate(partial(read_one, file) for file in files), files, stated_fwhm(path)
+        )
 
     stack, ids = _open(path, side, mesh, catalogue)
     frames = _frames(stack, ids or _read_order(order, stack, subjects), subjects)
@@ -72,7 +74,7 @@ def file_source(
         for row in np.argsort(frames).tolist():
             yield row, partial(_on_own_mesh, stack.read(frames[row]), mesh)
 
-    return MapSource(in_file_order, stated_fwhm(path))
+    return MapSource(in_file_order, [path, order or path], stated_fwhm(path))
 
 
 def _open(

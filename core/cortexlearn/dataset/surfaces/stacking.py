@@ -26,6 +26,7 @@ class MapSource:
     """One hemisphere's maps. `readers` gives each scan's row and a function that reads its map."""
 
     readers: Callable[[], Iterable[tuple[int, Callable[[], Array]]]]
+    paths: Sequence[Path]  # the files that they read
     fwhm: float = 0  # mm by which the maps are smoothed already
 
 
@@ -48,7 +49,7 @@ def stack_maps(
             for row, future in _prepare(source, meshes[side], fwhm, workspace):
                 try:
                     values = future.result()
-                    measured[subjects[row]] = np.count_nonzero(values)
+                    measured[subjects[row]] = int(np.count_nonzero(values))
                     files[side].seek(row * values.nbytes)
                     files[side].write(values.data)
                 except InputError as error:

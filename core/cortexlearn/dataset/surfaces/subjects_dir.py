@@ -92,12 +92,11 @@ def subject_sources(
 ) -> dict[Hemisphere, MapSource]:
     """How to read each hemisphere's maps from the subjects' folders."""
 
-    def read(folder: Path, side: Hemisphere) -> Array:
+    def read(path: Path, side: Hemisphere) -> Array:
         mesh, keep_total = surface.meshes[side], is_extensive(surface.measure)
-        file = open_maps(folder / "surf" / f"{side}.{route.file}", side)
+        file = open_maps(path, side)
         if route.native:
-            values = file.read()
-            return _resample_native(values, file.path, mesh, keep_total, workspace)
+            return _resample_native(file.read(), path, mesh, keep_total, workspace)
         file.require(VERTICES[FSAVERAGE] if route.sampled else len(mesh))
         values = file.read()
         sample = values[: len(mesh)] * mesh.cortex
@@ -106,8 +105,10 @@ def subject_sources(
         return np.asarray(sample)
 
     def source(side: Hemisphere) -> MapSource:
-        readers = [partial(read, folder, side) for folder in folders]
-        return MapSource(lambda: enumerate(readers), route.fwhm)
+        paths = [folder / "surf" / f"{side}.{route.file}" for folder in folders]
+        return MapSource(
+            lambda: enumerate(partial(read, path, side) for path in paths), paths, route.fwhm
+        )
 
     return {side: source(side) for side in surface.meshes}
 

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,10 @@ import numpy as np
 from cortexlearn._utils.arrays import Array
 
 _VERSION = 1  # raise it when resampling or smoothing gives other values
-_SILENT = partial(nullcontext, lambda done, total: None)
+
+
+def _silently() -> AbstractContextManager[Callable[[int, int], None]]:
+    return nullcontext(lambda done, total: None)
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Workspace:
 
     cache: Path | None = None
     jobs: int = 1
-    progress: Callable[[], AbstractContextManager[Callable[[int, int], None]]] = _SILENT
+    progress: Callable[[], AbstractContextManager[Callable[[int, int], None]]] = _silently
     planning_only: bool = False
 
     @cached_property

@@ -36,6 +36,7 @@ from .io.records import Records as Records
 from .io.sheet import Sheet as Sheet
 from .io.sheet import is_workbook as is_workbook
 from .io.sheet import read_sheet as read_sheet
+from .io.sheet import read_sheets as read_sheets
 from .io.sheet import read_text as read_text
 from .plugin.components import Classifier as Classifier
 from .plugin.components import Loader as Loader

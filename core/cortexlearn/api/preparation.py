@@ -56,8 +56,8 @@ class Prepared:
             components=[
                 ComponentInfo(
                     **describe_entry(entry),
-                    description=entry.component.description,
-                    citations=list(entry.component.citations),
+                    description=getattr(entry.component, "description", ""),
+                    citations=list(getattr(entry.component, "citations", ())),
                 )
                 for entry in entries
             ],

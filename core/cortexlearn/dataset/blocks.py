@@ -13,6 +13,7 @@ from cortexlearn._utils.arrays import Floats
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.names import match_name
 from cortexlearn.anatomy.feature import Feature
+from cortexlearn.anatomy.spellings import describe_column
 from cortexlearn.dataset.dataset import FEWEST_SHOWN, Block, Dataset
 from cortexlearn.dataset.sources.table import FeatureTable
 from cortexlearn.io.sheet import as_text
@@ -49,8 +50,12 @@ class RegionBlock:
         }
         ordinary = [f for f in usable.values() if f.role in ("region", "other")]
         word = entry.strip().casefold()
-        found = [f for f in ordinary if word in (EVERYTHING, (f.measure or "").casefold() or None)]
-        if not found and (exact := match_name(entry, usable)):
+        optional = [f for f in usable.values() if f.role == "optional"]
+        found = [f for f in ordinary + optional if word == (f.measure or "").casefold() != ""]
+        found = ordinary if word == EVERYTHING else found
+        if not found and (
+            exact := match_name(entry, usable) or match_name(describe_column(entry).name, usable)
+        ):
             found = [usable[exact]]
         for features in (ordinary, usable.values() if word != "*" else ()):
             found = found or [f for f in features if fnmatchcase(f.name.casefold(), word)]

@@ -10,15 +10,20 @@ import typer
 
 from cortexlearn._utils.errors import InputError
 from cortexlearn.cli.options import Atlas, Exclude, Id, Plugins, Sources
-from cortexlearn.io.output import writing
+from cortexlearn.io.output import Output
 
 
 def init_command(
     sources: Sources,
     participants: Annotated[
-        str | None, typer.Option(help="The table of groups, unless the sources hold them.")
+        list[str] | None,
+        typer.Option(
+            help="A table of participants, unless the sources hold the groups. Repeatable."
+        ),
     ] = None,
-    label: Annotated[str | None, typer.Option(help="The column of groups, if not evident.")] = None,
+    label: Annotated[
+        str | None, typer.Option(help="The column of groups or of a score, if not evident.")
+    ] = None,
     template: Annotated[str | None, typer.Option(help="A design: epilepsy or migraine.")] = None,
     out: Annotated[Path, typer.Option(help="The study file to write.")] = Path("study.toml"),
     person: Annotated[str | None, typer.Option(help="The column that ties repeat scans.")] = None,
@@ -29,29 +34,22 @@ def init_command(
 ) -> None:
     """Write a commented study file that fits your data."""
     from cortexlearn.cli.display import print_findings
-    from cortexlearn.dataset.cohort.assembly import load_dataset
-    from cortexlearn.dataset.cohort.settings import CohortSettings, DataSettings
-    from cortexlearn.dataset.findings import Finding
-    from cortexlearn.plugin.catalogue import load_catalogue
-    from cortexlearn.study.starter import draft_study, template_name
+    from cortexlearn.dataset.cohort.settings import DataSettings
+    from cortexlearn.starter.draft import draft_study, template_name
 
     template = template_name(template) if template else None
-    if out.exists():
-        raise InputError("the file exists, and is never overwritten", "Choose another --out.", out)
+    Output(out.parent, "init").check([out.name])
     settings = DataSettings(
         sources=tuple(sources),
-        participants=participants,
+        participants=tuple(participants or ()),
         id=id,
         label=label,
         person=person,
         atlas=atlas,
         exclude=tuple(exclude or ()),
     )
-    cohort = load_dataset(
-        CohortSettings(data=settings), base=Path(), catalogue=load_catalogue(plugin or ())
-    )
-    text, notes = draft_study(cohort, settings, out.parent, template)
-    with writing(out), out.open("x", encoding="utf-8") as file:
-        file.write(text)
-    print_findings([*cohort.findings, *(Finding("study", note) for note in notes)])
+    text, findings, paths = draft_study(settings, out.parent, template, plugin or ())
+    with Output(out.parent, "init", [*paths, *(plugin or ())]).publishing(remember=False) as draft:
+        (draft / out.name).write_text(text, "utf-8")
+    print_findings(findings)
     typer.echo(f"Wrote {out}. Next: cortex check {shlex.quote(str(out))}")

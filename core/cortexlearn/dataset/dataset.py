@@ -9,7 +9,7 @@ from typing import Protocol
 
 import pandas as pd
 
-from cortexlearn._utils.arrays import Floats
+from cortexlearn._utils.arrays import Bools, Floats
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.names import match_name
 from cortexlearn._utils.phrases import suggest
@@ -48,7 +48,8 @@ class Dataset:
     `origins` maps each derived column to all that it was made from, directly or not. `bins` holds,
     for a column that was given in ranges, the number that stands for each range.
     `column_findings` name a column, so they are reported only if the study uses it.
-    `copies` are pairs of ids that are the same scan. `paths` are all the files that were read.
+    `copies` are pairs of ids that are the same scan. `files` tells which scans each participants
+    file lists, and `paths` are all the files that were read.
     """
 
     table: FeatureTable
@@ -67,6 +68,7 @@ class Dataset:
     findings: tuple[Finding, ...] = ()
     column_findings: Mapping[str, Sequence[Finding]] = field(default_factory=dict)
     copies: tuple[tuple[str, str], ...] = ()
+    files: Mapping[str, Bools] = field(default_factory=dict)
     paths: tuple[Path, ...] = ()
 
     def column(self, typed: str) -> str:

@@ -168,5 +168,6 @@ def _finish(people: People, files: Sequence[ParticipantsFile]) -> Dataset:
         findings=(*table.findings, *people.findings, *of_roles),
         column_findings=dict(notes),
         copies=copies,
+        files={name: listed[kept] for name, listed in people.files.items()},
         paths=(*table.paths, *(file.path.absolute() for file in files if file.path)),
     )

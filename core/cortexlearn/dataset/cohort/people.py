@@ -22,6 +22,8 @@ from cortexlearn.io.sheet import as_text
 
 FILE = "participants_file"
 """The name by which a study refers to the files that a person is listed in."""
+SHARED_ROLES: tuple[Role, ...] = ("label", "age", "sex", "site")
+"""The roles that are found by their columns' names, and that a rule may name in their place."""
 
 
 @dataclass
@@ -74,12 +76,11 @@ class People:
 
     def role_of(self, name: str) -> Role | None:
         """The role for which a column is the likeliest."""
-        roles: tuple[Role, ...] = ("label", "age", "sex", "site")
-        return next((role for role in roles if self.candidates(role)[:1] == [name]), None)
+        return next((role for role in SHARED_ROLES if self.candidates(role)[:1] == [name]), None)
 
     def resolve(self, typed: str) -> str | None:
         """The column that a rule names: the participants', a role's, the table's, or the ids."""
-        by_role = (name for name in self.columns if self.role_of(name) == typed.casefold())
+        by_role = (n for role in SHARED_ROLES if role == typed.casefold() for n in self.candidates(role))
         others = [*self.table.features, *self.id_columns, "subject", FILE]
         return self.find(typed) or match_name(typed, others) or next(by_role, None)
 

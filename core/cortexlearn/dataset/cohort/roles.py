@@ -10,7 +10,7 @@ import pandas as pd
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.names import control_likeness, evident, match_name, words
 from cortexlearn._utils.phrases import counted, listing, suggest
-from cortexlearn.dataset.cohort.people import FILE, People
+from cortexlearn.dataset.cohort.people import FILE, SHARED_ROLES, People
 from cortexlearn.dataset.cohort.ranges import assign_bins, read_range, read_ranges
 from cortexlearn.dataset.cohort.settings import Role
 from cortexlearn.dataset.cohort.values import (
@@ -31,8 +31,7 @@ def align_roles(people: People) -> None:
     """Put ages in years, and make one column of those that files name differently."""
     for name in dict.fromkeys([*people.candidates("age"), *evident("age", people.columns)]):
         _convert_to_years(people, name)
-    roles: tuple[Role, ...] = ("label", "age", "sex", "site")
-    for role in roles if len(people.files) > 1 else ():
+    for role in SHARED_ROLES if len(people.files) > 1 else ():
         for name in people.candidates(role)[:1]:
             for other in evident(role, people.columns):
                 _fill_from_other_files(people, name, other)
@@ -76,8 +75,7 @@ def find_roles(people: People, *, needs_label: bool) -> None:
                 f"`{role}` names '{typed}', and there is no such column",
                 suggest(typed, people.columns) if people.columns else mend,
             )
-    roles: tuple[Role, ...] = ("label", "age", "sex", "site")
-    for role in roles:
+    for role in SHARED_ROLES:
         names = people.candidates(role)
         if role == "label" and role not in people.named and not needs_label:
             names = [name for name in names if not is_continuous(people.texts(name))]

@@ -1,0 +1,1 @@
+"""`cortex init`: a commented study file that fits the user's data and runs as it stands."""

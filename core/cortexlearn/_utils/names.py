@@ -27,8 +27,8 @@ _USUAL_NAMES = {
         "visitnumber visitno wave",
         # The numbers are UK Biobank's fields, as its three kinds of export write them.
         "age": "age ageatscan ageyears ageyrs ageinyears ageinyrs scanage ageatmri interviewage "
-        "2100320 f2100320 p21003i2",
-        "sex": "sex gender ptgender sexmf mf biologicalsex 3100 f3100 p31",
+        "ptage naccage alter edad 2100320 f2100320 p21003i2",
+        "sex": "sex gender ptgender sexmf mf biologicalsex geschlecht sexe sexo 3100 f3100 p31",
         "site": "site siteid sitename centre center scansite scanner 5420 f5420 p54i2",
         "batch": "",
     }.items()
@@ -41,13 +41,14 @@ _WORDS_OF_NAMES = {
     kind: (re.compile(f"({head})({others})?"), re.compile(others))
     for kind, (head, others) in {
         "family": (
-            "family|fam|twin|twinpair|sibship|sibling|pedigree|household|kinship|mother|father",
-            f"{_NAMING}|rel|pair|group",
+            "family|fam|twins?|twinpair|sib(ship|lings?)?|pair|pedigree|household|kinship|mother|father",
+            f"{_NAMING}|rel|group",
         ),
         "age": (
             "age",
             f"{_SCANNING}|at|in|of|time|bl|base(line)?|visit|session|exam|assessment|interview|"
-            "enroll?ment|inclusion|current|subject|participant|patient|demo|y|yrs?|years?|mos?|"
+            "enroll?ment|inclusion|entry|consent|screening|test(ing)?|v|tp?|"
+            "current|subject|participant|patient|demo|y|yrs?|years?|mos?|"
             "months?|weeks?|days?|binned|bins?|range|band|group|cat(egory)?",
         ),
         "sex": (
@@ -72,7 +73,8 @@ So `MRI_scanner_model` is a site, and `lesion_site` and `age_at_onset` are no si
 """
 
 _CONTROL_WORD = re.compile(
-    r"controls?|controles?|kontrollen?|ctrls?|ctl|ctr|cnt|cntr?l|con|cont|hcs?|hvs?|cn|cu|nc|nl|nt|"
+    r"controls?|controles?|kontrollen?|ctrls?|ctl|ctr|cnt|cntr?l|con|cont|hcs?|hvs?|cn|cu|nci?|"
+    r"nl|nt|nv|hoa|"
     r"td|tdc|healthy|normal|norm|(neuro)?typical|unaffected|unimpaired|volunteers?|comparison"
 )
 _ABSENCE_WORD = re.compile(
@@ -156,7 +158,7 @@ def control_likeness(group: str) -> int:
     if any(map(_CONTROL_WORD.fullmatch, parts)):
         return 0 if parts[0] in ("non", "not") else 2
     absent = any(map(_ABSENCE_WORD.fullmatch, parts)) or group.endswith(("-", "−"))
-    return int(absent or group.casefold() in ("0", "c", "h", "n"))
+    return int(absent or group.casefold() in ("0", "c", "co", "h", "n", "nd"))
 
 
 def is_covariate(name: str) -> bool:

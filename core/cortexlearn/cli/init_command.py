@@ -8,7 +8,6 @@ from typing import Annotated
 
 import typer
 
-from cortexlearn._utils.errors import InputError
 from cortexlearn.cli.options import Atlas, Exclude, Id, Plugins, Sources
 from cortexlearn.io.output import Output
 

@@ -17,15 +17,16 @@ INDIVIDUAL = "person_within_family"
 _PADDING = re.compile(r"(?<!\d)0+(?=\d)")
 _PREFIX = re.compile(r"^sub[-_]")
 _BIDS_VISIT = re.compile(r"(sub-[^_]+)_(?:ses|run|acq)-.+")
+_VISIT = r"(?:mri?(?:_d)?|v|visit|tp?|time(?:point)?|ses(?:sion)?|scan|run|wave|fu)[-_]?\d+"
+_TIME = r"(?:[dwmy]|day|wk|week|month|yr|year)[-_]?\d+|\d+(?:[wmy]|wk|mo|yr|months?|years?)"
+_STAGE = r"bl|baseline|sc|screening|fu|follow[-_]?up|(?:pre|post)(?:op)?|(?:re)?test|rescan"
+_DATE = r"(?:19|20)\d\d-?[01]\d-?[0-3]\d"
 _NAMED_VISIT = re.compile(
-    r"(.+?)[-_. ]((?:mri?(?:_d)?|v|visit|tp?|time(?:point)?|ses(?:sion)?|scan|run|wave|w|fu|m|"
-    r"month|y|year)[-_]?\d+|bl|baseline|fu|follow[-_]?up|pre|post|(?:pre|post)op|test|retest|rescan|"
-    r"(?:19|20)\d\d-?[01]\d-?[0-3]\d)",
-    re.IGNORECASE,
+    rf"(.+?)(?:[-_. ]|(?<=\d)(?={_VISIT}))({_VISIT}|{_TIME}|{_STAGE}|{_DATE})", re.IGNORECASE
 )
 _NUMBERED_VISIT = re.compile(r"(.*\d)[-_](\d\d?|[a-d])", re.IGNORECASE)
 _MOST_NUMBERED_VISITS = 4
-_IMAGE = re.compile(r"(?:_t1w?)?\.(?:nii(?:\.gz)?|mg[hz]|img|hdr|mnc)$")
+_IMAGE = re.compile(r"(?:_t1w?|_mprage)?\.(?:nii(?:\.gz)?|mg[hz]|img|hdr|mnc)$")
 _IMAGE_OF_A_FOLDER = re.compile(r"(?:/(?:t1w?|anat|mri|mprage|orig|001|native|rawavg|brain))+$")
 _NEAR_MATCHES_SOUGHT = 8
 
@@ -36,10 +37,11 @@ def id_key(subject: str) -> str:
     name, is_image = _IMAGE.subn("", name)
     if is_image:  # `T1/001.nii` is the scan 001, and `s1/mri/001.mgz` the scan s1
         folder = _IMAGE_OF_A_FOLDER.sub("", f"/{name}")
-        name = folder if re.search(r"\d[^/]*$", folder) else name
+        is_number = name.endswith("001") and not re.search(r"\d[^/]*$", folder)
+        name = name if is_number or not folder else folder
     if is_image or re.match(r"[/.~]|[a-z]:/", name) or name.count("/") > 1:
         name = name.rpartition("/")[2]
-    return _PADDING.sub("", _PREFIX.sub("", name)).removesuffix(".0")
+    return _PADDING.sub("", _PREFIX.sub("", name)).removesuffix(".0").removesuffix("_t1w")
 
 
 def match_ids(wanted: Collection[str], offered: Collection[str]) -> dict[str, str]:
@@ -65,7 +67,9 @@ def colliding_ids(ids: Iterable[str]) -> list[list[str]]:
     by_key = defaultdict(list)
     for subject in sorted(set(ids)):
         by_key[id_key(subject)].append(subject)
-    return [alike for alike in by_key.values() if len(alike) > 1]
+    # Paths that end alike, such as `s1/ses-1/fs` and `s2/ses-1/fs`, are told apart by the rest.
+    sets = (alike for alike in by_key.values() if len(alike) > 1)
+    return [alike for alike in sets if not all(re.search(r"[/\\]", path) for path in alike)]
 
 
 def select_ids(patterns: Collection[str], ids: Collection[str]) -> dict[str, list[str]]:

@@ -10,7 +10,7 @@ from cortexlearn import InputError
 from cortexlearn._utils.names import evident
 from cortexlearn.dataset.checks.features import check_cohort
 from cortexlearn.dataset.cohort.ranges import assign_bins, common_bins, read_range, read_ranges
-from cortexlearn.dataset.ids import id_key, people_of
+from cortexlearn.dataset.ids import colliding_ids, id_key, people_of
 from datafiles import assemble, finding, write
 
 NAN, INF = np.nan, np.inf
@@ -113,6 +113,7 @@ def test_categories_that_two_sheets_spell_differently_become_the_same():
     assert (values[:2] == values[2:]).all() and (values[0] != values[1]).all()
     assert "'aura'" not in finding(cohort.findings, "spelling")
     assert "'aura'" in finding(check_cohort(cohort, ["aura"]), "spelling")
+    assert cohort_of(group=["N", "F"]).participants["group"].nunique() == 2
     assert cohort_of(gene=["AA", "Aa", "aa"]).participants["gene"].nunique() == 3
 
 
@@ -157,7 +158,17 @@ def test_scanners_under_other_names():
 
 
 @pytest.mark.parametrize(
-    "visits", ["_MR1 _MR2", "-v1 -V2", "_bl _m12", "_pre _post", "_1 _2", "_20190103 _20210228"]
+    "visits",
+    [
+        "_MR1 _MR2",
+        "-v1 -V2",
+        "_bl _m12",
+        "_pre _post",
+        "_1 _2",
+        "v1 v2",
+        "_0m _12m",
+        "_20190103 _20210228",
+    ],
 )
 def test_ids_that_end_in_a_visit_are_tied_and_find_their_persons_row(visits):
     ids = sorted(f"P{n}{visit}" for n in range(4) for visit in visits.split())
@@ -194,6 +205,7 @@ def test_likely_repeat_scans_are_tied():
 def test_ids_as_image_paths(path):
     assert id_key(path) == id_key("S01")
     assert id_key("T1/001.nii") == "1"
+    assert not colliding_ids(["s1/ses-1/fs", "s2/ses-1/fs"])
 
 
 def test_ids_that_collide_are_refused():

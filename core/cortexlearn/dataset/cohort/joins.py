@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from cortexlearn._utils.arrays import Array, Ints
 from cortexlearn._utils.errors import InputError
@@ -43,7 +42,7 @@ def join_participants(
     for name, values in of_sources.items():
         if (own := match_name(name, people.columns)) is None:
             people.columns[name] = values
-        elif differ := tuple(people.subjects[_differ(values, people.columns[own])]):
+        elif differ := tuple(people.subjects[_differ(people, own, values)]):
             message = (
                 f"The sources and the participants differ in '{own}' for "
                 f"{counted(len(differ), 'scan')}. The participants' values are used."
@@ -68,7 +67,7 @@ def _add_column(
         people.columns[name] = values
         people.faults.pop(name, None)
     else:
-        for row in _differ(people.columns[name], values):
+        for row in _differ(people, name, values):
             old, new = (as_texts(own[row : row + 1])[0] for own in (people.columns[name], values))
             first = next(other for other, listed in people.files.items() if listed[row])
             people.conflicts[name][row] = InputError(
@@ -83,13 +82,12 @@ def _add_column(
         people.conflicts[name][people.table.frame.index.get_loc(subject)] = conflict.at(file.path)
 
 
-def _differ(first: Array, second: Array) -> list[int]:
-    """The rows in which both have a value, and not the same one."""
-    rows = np.flatnonzero(~pd.isna(first) & ~pd.isna(second))
-    old, new = as_texts(first[rows]), as_texts(second[rows])
-    keys = meanings([*old, *new], "label").get
-    pairs = zip(rows.tolist(), old, new, strict=True)
-    return [row for row, a, b in pairs if keys(a or "") != keys(b or "")]
+def _differ(people: People, name: str, values: Array) -> list[int]:
+    """The rows in which a column and `values` both have a value, and not the same one."""
+    old, new = people.texts(name), as_texts(values)
+    keys = meanings([*old, *new], people.role_of(name) or "label")
+    pairs = enumerate(zip(old, new, strict=True))
+    return [row for row, (a, b) in pairs if a and b and keys[a] != keys[b]]
 
 
 def _notes(matched: Sequence[Matches]) -> list[Finding]:

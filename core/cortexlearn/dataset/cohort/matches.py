@@ -24,6 +24,8 @@ from cortexlearn.dataset.ids import (
 )
 from cortexlearn.io.records import Records
 
+_REDCAP = re.compile(r"redcap_(event|repeat)|repeat inst", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Column:
@@ -51,7 +53,7 @@ class Matches:
     def events(self) -> list[str]:
         """The columns which show that a person may have several rows, such as REDCap's."""
         names = self.records.names
-        return [*evident("session", names), *(n for n in names if n.lower().startswith("redcap_"))]
+        return [*evident("session", names), *filter(_REDCAP.match, names)]
 
     def columns(self, where: Mapping[str, Condition]) -> Iterator[Column]:
         """Each column. A person's rows fill each other's gaps; `where` may choose an event."""
@@ -62,7 +64,7 @@ class Matches:
                 chosen &= condition.allows(records.text(records.names.index(event)))
         rows = [self.rows[self.ids[subject]] for subject in subjects]
         several = [place for place, own in enumerate(rows) if len(own) > 1]
-        for name, j in self._named_columns().items():
+        for name, (j, *namesakes) in self._named_columns().items():
             taken, conflicts = np.array([own[0] for own in rows]), {}
             texts = records.text(j) if several else []
             for place in several:
@@ -74,18 +76,19 @@ class Matches:
                     conflicts[subjects[place]] = self._conflict(subjects[place], name, distinct)
             for conflict in () if self.events else conflicts.values():
                 raise conflict
+            if any(records.text(other) != records.text(j) for other in namesakes):
+                twice = InputError(f"two columns are named '{name}'", "Rename or delete one.")
+                conflicts = dict.fromkeys(subjects, twice)
             column = replace(records, names=[name], columns=[records.columns[j]]).take(taken)
             fault = column.stray_text(0, subjects)
             yield Column(column_name(name), column.covariate(0), fault, conflicts)
 
-    def _named_columns(self) -> dict[str, int]:
-        first: dict[str, int] = {}
+    def _named_columns(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
         for j, name in enumerate(self.records.names):
-            if not name or j == self.id_column or first.setdefault(name, j) == j:
-                continue
-            if self.records.text(j) != self.records.text(first[name]):
-                raise InputError(f"two columns are named '{name}'", "Rename or delete one.")
-        return first
+            if name and j != self.id_column:
+                places[name].append(j)
+        return places
 
     def _conflict(self, subject: str, name: str, rows: list[int]) -> InputError:
         mend = "Keep one row for each scan or person."

@@ -80,7 +80,9 @@ class People:
 
     def resolve(self, typed: str) -> str | None:
         """The column that a rule names: the participants', a role's, the table's, or the ids."""
-        by_role = (n for role in SHARED_ROLES if role == typed.casefold() for n in self.candidates(role))
+        by_role = (
+            n for role in SHARED_ROLES if role == typed.casefold() for n in self.candidates(role)
+        )
         others = [*self.table.features, *self.id_columns, "subject", FILE]
         return self.find(typed) or match_name(typed, others) or next(by_role, None)
 

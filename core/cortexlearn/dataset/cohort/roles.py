@@ -12,7 +12,6 @@ from cortexlearn._utils.names import control_likeness, evident, match_name, word
 from cortexlearn._utils.phrases import counted, listing, suggest
 from cortexlearn.dataset.cohort.people import FILE, SHARED_ROLES, People
 from cortexlearn.dataset.cohort.ranges import assign_bins, read_range, read_ranges
-from cortexlearn.dataset.cohort.settings import Role
 from cortexlearn.dataset.cohort.values import (
     OLDEST,
     check_sexes,
@@ -136,7 +135,7 @@ def harmonise(people: People) -> None:
 
 def _respell(people: People, name: str, role: str | None) -> None:
     texts = people.texts(name)
-    if role != "label":
+    if role not in ("label", "site"):
         unknown = set(filter(is_unknown, set(filter(None, texts))))
         texts = [None if text in unknown else text for text in texts]
     spelling = commonest_spellings(texts, role)

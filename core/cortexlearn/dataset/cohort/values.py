@@ -28,7 +28,7 @@ _ANSWERS = _vocabulary(
     yes="y yes t true 1 ja oui present checked", no="n no f false 0 nein non absent unchecked"
 )
 _UNKNOWN = re.compile(
-    r"unk|unknown|missing|nd|not(known|recorded|reported|available|applicable|done|stated)"
+    r"unk|unknown|missing|n[dk]|not(known|recorded|reported|available|applicable|done|stated)"
 )
 _NEITHER = re.compile(
     r"[abdoux]|other|diverse|nonbinary|ambi(dextrous)?|mixed|bi|bil|bilat(eral)?|both|lr|rl|"
@@ -59,7 +59,8 @@ def meanings(texts: Iterable[str | None], role: str | None = None) -> dict[str, 
         return keys
     answers = {key for key in keys.values() if not (_NEITHER.fullmatch(key) or is_unknown(key))}
     for synonyms in (_SEXES, _SIDES, _ANSWERS):
-        if role == "sex" or answers <= synonyms.keys():
+        said = {synonyms.get(answer) for answer in answers}
+        if role == "sex" or said == set(synonyms.values()):
             return {text: synonyms.get(key, key) for text, key in keys.items()}
     return keys
 

@@ -40,10 +40,15 @@ class Design:
     measures: tuple[str, ...] = ()
     each_measure_alone: bool = False
     pools_patients: bool = False
+    surfaces: tuple[str, ...] = ()
 
 
 DESIGNS = {
-    "epilepsy": Design(("thickness", "area", "volume", "meancurv"), each_measure_alone=True),
+    "epilepsy": Design(
+        ("thickness", "area", "volume", "meancurv"),
+        each_measure_alone=True,
+        surfaces=("thickness", "area", "volume", "curv"),
+    ),
     "migraine": Design(("thickness", "area", "volume", "gauscurv", "foldind"), pools_patients=True),
 }
 
@@ -108,6 +113,7 @@ def draft_study(
         "contrasts": {} if continuous else _contrasts(list(usable), design),
         "feature_sets": _feature_sets(design, measures),
         "measures": measures,
+        "surfaces": _surfaces(cohort, design),
         "notes": notes,
         "confounds": [name for name in others if name and _has(cohort, name)],
         "breakdown": cohort.site or cohort.sex or "column",
@@ -153,6 +159,15 @@ def _cost_with_permutations(
     analyses, jobs = prepare(study, plugins, data).analyses, count_jobs(None)
     seconds = sum(analysis.seconds(task) for analysis in analyses for task in analysis.tasks())
     return f"roughly {duration(1 + seconds / jobs)} on {counted(jobs, 'core')}"
+
+
+def _surfaces(cohort: Dataset, design: Design) -> dict[str, str]:
+    """The design's vertex-wise measures that the subjects have, with their names as features."""
+    if not (design.surfaces and cohort.table.folders):
+        return {}
+    from cortexlearn.dataset.surfaces.assembly import has_maps  # it imports nibabel
+
+    return {m: f"surfaces.{m}" for m in design.surfaces if has_maps(cohort.table, m)}
 
 
 def _has(cohort: Dataset, column: str) -> bool:
@@ -240,6 +255,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "toml": _toml,
         "key": _key,
+        "folder": lambda name: re.sub(r"[^A-Za-z0-9_+.-]", "_", name),
         "comment": lambda text: re.sub(r"[\x00-\x1f\x7f]", " ", text),
     }
     return environment

@@ -11,7 +11,7 @@ from cortexlearn.cli.import_command import import_command
 from cortexlearn.cli.init_command import init_command
 from cortexlearn.dataset.cohort.assembly import load_dataset
 from cortexlearn.plugin.catalogue import load_catalogue
-from cortexlearn.simulate import simulated_frames
+from cortexlearn.simulate import simulated_frames, write_cohort
 from cortexlearn.starter.proposals import mirror_images
 from cortexlearn.study.settings import parse_study, read_study
 
@@ -120,6 +120,14 @@ def test_the_epilepsy_template(capsys):
     assert (study.validation.outer, study.validation.sizes) == ("loo", "all")
     assert "meancurv, absent" in capsys.readouterr().err
     assert "meancurv, absent" in Path("studies/one.toml").read_text("utf-8")
+
+
+def test_the_epilepsy_template_maps_the_surfaces_that_subjects_have():
+    write_cohort("lab", groups={"left tle": 4, "control": 4}, surfaces=True)
+    init_command(["lab/subjects"], ["lab/participants.csv"], template="epilepsy")
+    study = prepare("study.toml").study
+    assert list(study.surfaces) == ["thickness"]
+    assert [m.correction for m in study.maps.values()] == ["tfce", "none"]
 
 
 def test_the_migraine_template(capsys):

@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from statsmodels.stats.oneway import anova_oneway
 from cortexlearn import run_study
 from cortexlearn.analyses.description.demographics import demographics, missing_values, table_one
 from cortexlearn.analyses.description.subject_flow import subject_flow
+from cortexlearn.api.run import redraw
 from cortexlearn.record.categories import breakdown_levels
 from cortexlearn.simulate import simulated_frames
 from cortexlearn.statistics.group_tests import compare_counts, compare_numbers
@@ -163,3 +165,12 @@ def test_no_file_of_a_run_holds_a_column_that_the_study_does_not_name(tmp_path, 
         assert not re.search(r"MARKED|marked  YES|9876543|987,654", text), path
         assert "RARE" not in text or is_table, path
     assert "left" in (tmp_path / "tables/breakdowns.csv").read_text()
+
+
+@pytest.mark.filterwarnings("ignore:cortex cannot tell")
+def test_an_older_folder_is_drawn_again_without_its_unnamed_columns(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[2] / "stored/0.1.0/default", tmp_path / "old")
+    people = pd.read_parquet(folder / "participants.parquet")
+    people.assign(hiv="MARKED").to_parquet(folder / "participants.parquet")
+    for path in [redraw(folder), *(folder / "tables").iterdir()]:
+        assert "MARKED" not in path.read_text("utf-8"), path

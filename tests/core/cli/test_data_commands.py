@@ -123,7 +123,7 @@ def test_the_epilepsy_template(capsys):
 
 
 def test_the_epilepsy_template_maps_the_surfaces_that_subjects_have():
-    write_cohort("lab", groups={"left tle": 4, "control": 4}, surfaces=True)
+    write_cohort(Path("lab"), groups={"left tle": 4, "control": 4}, surfaces=True)
     init_command(["lab/subjects"], ["lab/participants.csv"], template="epilepsy")
     study = prepare("study.toml").study
     assert list(study.surfaces) == ["thickness"]

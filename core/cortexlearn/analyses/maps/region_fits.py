@@ -133,4 +133,8 @@ class RegionFits:
 
 
 def _grows_with_head(feature: Feature) -> bool:
-    return feature.measure == "subcortical" or is_extensive(feature.measure or "")
+    return (
+        feature.unit == "mm^3"
+        or feature.measure == "subcortical"
+        or is_extensive(feature.measure or "")
+    )

@@ -43,14 +43,18 @@ def _integrate(
     root = np.full(len(areas), absent, np.uint32)
     latest = np.empty(len(areas), np.uint32)  # for a root, the place in `order` of its last vertex
     extent, grows_at = np.empty(count), np.full(count, count, np.uint32)
+    touched = np.empty(len(areas), np.uint32)  # the clusters that one vertex touches
     for i in range(count):
         vertex = order[i]
         root[vertex] = own = vertex
         area = np.float64(areas[vertex])
-        for edge in range(starts[vertex], starts[vertex + 1]):
-            other = root[neighbours[edge]]
-            if other in (absent, own):
-                continue
+        found, last = 0, absent
+        for edge in range(starts[vertex], starts[vertex + 1]):  # no branch here to mispredict
+            touched[found] = other = root[neighbours[edge]]
+            found += (other != absent) & (other != last)
+            last = min(last, other)
+        for place in range(found):
+            other = touched[place]
             while root[other] != other:
                 root[other] = root[root[other]]
                 other = root[other]

@@ -3,7 +3,7 @@
     python tests/benchmarks/bench_maps.py speed PEERS_PYTHON [--quick]   about 3 minutes
     python tests/benchmarks/bench_maps.py memory [--quick]               about 1 minute
     python tests/benchmarks/bench_maps.py prediction [--quick]           about 1 minute
-    python tests/benchmarks/bench_maps.py errors [--quick]               about 3 minutes
+    python tests/benchmarks/bench_maps.py errors [--quick]               about 2 minutes
 
 PEERS_PYTHON is an interpreter that has what ../shared/reference/map_peers.py asks for. The shared
 fsaverage has only a left hemisphere, which stands in for the right one too.
@@ -49,7 +49,7 @@ print(json.dumps(found))
 
 
 def write_cohort(folder, template, people, effect=0.0, sources=100):
-    """Stacks of thickness smoothed by 10 mm, as mixtures of `sources` maps of smooth noise."""
+    """Stacks of thickness smoothed by 10 mm. Beyond `sources` people, they are mixtures of maps."""
     for file in (SHARED / "data/surfaces" / template).glob("*/lh.*"):
         for side in ("lh", "rh"):
             link = folder / "template" / file.parent.name / f"{side}{file.name[2:]}"
@@ -58,10 +58,13 @@ def write_cohort(folder, template, people, effect=0.0, sources=100):
     mesh, random = find_template(Path("template"), folder, [])["lh"], np.random.default_rng(0)
     steps, patient = smoothing_steps(mesh, 10), np.arange(people) % 2 == 0
     noise = np.array([smooth(random.normal(size=len(mesh)), mesh, steps) for _ in range(sources)])
-    noise *= 0.2 / noise.std() / sources**0.5
+    noise *= 0.2 / noise.std()
     patch = planted_patch(mesh, 10)
     for side in ("lh", "rh"):
-        maps = random.standard_normal((people, sources), np.float32) @ noise
+        if people > sources:
+            maps = random.standard_normal((people, sources), np.float32) / sources**0.5 @ noise
+        else:
+            maps = random.permutation(noise)[:people]
         maps += 2.5 * mesh.cortex
         maps[np.ix_(patient, patch)] -= 0.2 * effect * (side == "lh")
         write_stack(folder / f"{side}.mgh", maps)

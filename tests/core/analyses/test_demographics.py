@@ -158,7 +158,7 @@ def test_no_file_of_a_run_holds_a_column_that_the_study_does_not_name(tmp_path, 
     }
     tables = {"features": features, "participants": people}
     tables = {"features": features.merge(people)} if one_table else tables
-    run_study(study, out=tmp_path, jobs=1, **tables)
+    run_study(study, out=tmp_path, jobs=1, report=not one_table, **tables)
     for path in filter(Path.is_file, tmp_path.rglob("*")):
         is_table = path.suffix == ".parquet"
         text = pd.read_parquet(path).to_csv() if is_table else path.read_text("latin-1")

@@ -121,8 +121,8 @@ def test_codings_that_cannot_be_reconciled_are_refused():
     with pytest.raises(InputError, match="some sexes in words and others as the codes 1, 2"):
         stacked({"sex": ["M", "F"]}, {"sex": [1, 2]})
     cohort = stacked({"hand": [1, 2, 3] * 2, "onset": 7}, {"hand": ["R", "L"] * 3})
-    for column, cause in (("hand", "only other values"), ("onset", "missing for all of 'hc'")):
-        with pytest.raises(InputError, match=f"'{column}' gives the label away.*{cause}"):
+    for column, cause in (("hand=R", "only other values"), ("onset", "missing for all of 'hc'")):
+        with pytest.raises(InputError, match=f"gives the label away.*{cause}"):
             check_cohort(cohort, [column], ["pat", "hc"])
 
 

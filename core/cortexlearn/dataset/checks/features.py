@@ -57,9 +57,9 @@ def check_cohort(
 ) -> tuple[Finding, ...]:
     """Findings about the columns and `groups` that a study uses, beyond the cohort's own.
 
-    `features` may name the table's columns and the participants'. With no `groups`, all scans are
-    checked and no groups are compared. Raises `InputError` for the same scan under two ids, and
-    for a feature that gives the label away.
+    `features` may name the table's columns and the participants', a category as `column=level`.
+    With no `groups`, all scans are checked and no groups are compared. Raises `InputError` for the
+    same scan under two ids, and for a feature that gives the label away.
     """
     rows = np.arange(len(cohort.participants))
     members: dict[str, Bools] = {}
@@ -69,18 +69,20 @@ def check_cohort(
         members = {g: (labels.iloc[rows] == g).to_numpy() for g in sorted(set(labels.iloc[rows]))}
     if len(rows) < 2:
         return ()
-    for name in cohort.table.faults.keys() & features:
+    named = {*features, *(feature.partition("=")[0] for feature in features)}
+    clinical = [name for name in cohort.participants if name in named]
+    for name in cohort.table.faults.keys() & named:
         raise cohort.table.faults[name]
     subjects = cohort.participants.index.to_numpy(object)[rows]
     _refuse_copies(cohort, set(subjects))
-    findings = [finding for name in features for finding in cohort.column_findings.get(name, ())]
+    findings = [finding for name in clinical for finding in cohort.column_findings.get(name, ())]
     numeric = set(cohort.table.frame.select_dtypes("number"))
     if names := [name for name in dict.fromkeys(features) if name in numeric]:
         values = cohort.table.frame[names].to_numpy(float)[rows]
         data = _Data(subjects, np.array(names, object), values, members)
         findings += _check_leaks(data, str(cohort.label))
         findings += [*_check_missing(data), *_check_constant(data), *_check_outliers(data)]
-    for name in cohort.participants.columns.intersection(features):
+    for name in clinical:
         _refuse_clinical_leak(cohort.participants[name].iloc[rows], members)
     return (
         *findings,

@@ -127,6 +127,7 @@ def test_files_are_smoothed_only_up_to_the_width_asked_for(tmp_path, read):
         ({"rh": "stack.mgh"}, "sub-01, sub-02, sub-03, sub-04: rh: .*other hemisphere"),
         ({"lh": "rh.stack.mgh"}, "named for the other hemisphere"),
         ({"lh": "blank.mgh"}, r"2 of 4 scans cannot be used:\s+sub-02, sub-04: .*0 or NaN"),
+        ({"lh": "copied.mgh"}, "sub-04: its map is the very same as that of sub-02"),
         ({"lh": "{subject}.mgh"}, "sub-02, sub-03, sub-04: no file matches"),
         ({"lh": "cut.mgh"}, "cut.mgh: it cannot be read as a map"),
         ({"lh": "stack.mgh", "order": None}, "does not say whose"),
@@ -138,6 +139,7 @@ def test_files_are_smoothed_only_up_to_the_width_asked_for(tmp_path, read):
 def test_faults_in_files_are_named(tmp_path, read, settings, words, monkeypatch):
     monkeypatch.delenv("FREESURFER_HOME", raising=False)
     stacks = {"three": MAPS[:3], "short": MAPS[:, 1:], "stack": MAPS, "sub-01": MAPS[0]}
+    stacks["copied"] = MAPS[[0, 1, 2, 1]]
     for name, maps in (stacks | {"blank": MAPS * [[1], [0], [1], [np.nan]]}).items():
         write_stack(tmp_path / f"{name}.mgh", maps)
     (tmp_path / "cut.mgh").write_bytes((tmp_path / "stack.mgh").read_bytes()[:3000])

@@ -13,6 +13,7 @@ from cortexlearn._utils.errors import InputError
 from cortexlearn.anatomy.surfaces.mesh import Hemisphere, Mesh
 from cortexlearn.anatomy.surfaces.patches import tile
 from cortexlearn.anatomy.surfaces.templates import FSAVERAGE5, find_template, read_mesh
+from cortexlearn.dataset.columns import person_codes
 from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.dataset.findings import Finding
 from cortexlearn.dataset.ids import match_ids
@@ -20,7 +21,7 @@ from cortexlearn.dataset.sources.table import FeatureTable
 from cortexlearn.dataset.surfaces.block import SurfaceBlock
 from cortexlearn.dataset.surfaces.files import file_source, refuse_swapped, stated_fwhm
 from cortexlearn.dataset.surfaces.settings import SurfaceSettings
-from cortexlearn.dataset.surfaces.stacking import MapSource, stack_maps
+from cortexlearn.dataset.surfaces.stacking import MapSource, refuse_scans, stack_maps
 from cortexlearn.dataset.surfaces.subjects_dir import (
     Route,
     choose_route,
@@ -29,7 +30,7 @@ from cortexlearn.dataset.surfaces.subjects_dir import (
     subject_sources,
 )
 from cortexlearn.dataset.surfaces.surface import Surface
-from cortexlearn.dataset.surfaces.workspace import Workspace
+from cortexlearn.dataset.surfaces.workspace import Workspace, fingerprint
 from cortexlearn.plugin.catalogue import Catalogue
 
 DEFAULT_FWHM = 10.0
@@ -59,6 +60,8 @@ def add_surfaces(
         try:
             surface = _describe(name, settings, dataset.table, base)
             block = read_surface(surface, dataset.table, settings, base, catalogue, workspace)
+            if settings.files:  # copies in a SUBJECTS_DIR are found by their regional measures
+                _refuse_copies(block, dataset)
         except InputError as error:
             place = error.place if error.file else f"[surfaces.{name}]"
             raise InputError(error.cause, error.mend, error.file, place) from None
@@ -166,6 +169,18 @@ def _describe(name: str, settings: SurfaceSettings, table: FeatureTable, base: P
         cause = f"`fwhm` is {fwhm:g} mm in all, but the files' names say {stated:g} already"
         raise InputError(cause, "Leave it out, or name files that are smoothed less.")
     return Surface(name, measure, fwhm, template.name if template else None, None, meshes, {})
+
+
+def _refuse_copies(block: SurfaceBlock, dataset: Dataset) -> None:
+    """One map under two people's ids would count twice, and be on both sides of a split."""
+    first: dict[str, tuple[str, int]] = {}
+    faults = {}
+    scans = zip(dataset.participants.index, person_codes(dataset), strict=True)
+    for (subject, person), values in zip(scans, next(iter(block.maps.values())), strict=True):
+        other, owner = first.setdefault(fingerprint(values), (subject, person))
+        if owner != person:
+            faults[subject] = f"its map is the very same as that of {other}"
+    refuse_scans(faults, len(dataset.participants))
 
 
 def _tiled(block: SurfaceBlock) -> SurfaceBlock:

@@ -12,10 +12,9 @@ import pandas as pd
 
 from cortexlearn.analyses import ANALYSES
 from cortexlearn.analyses.prediction.importance import importance
-from cortexlearn.io.spreadsheet import write_csv
-from cortexlearn.record.layout import TABLES, table_file
+from cortexlearn.persistence.folder import publish_statistics
+from cortexlearn.record.layout import PARTICIPANTS, table_file
 from cortexlearn.record.record import Record
-from cortexlearn.record.store import write_parquet
 from cortexlearn.targets.classes.contrast import Contrast
 from cortexlearn.targets.continuous.target import ContinuousTarget
 
@@ -116,10 +115,8 @@ class Results:
         folder : path-like
             Where to write those of them that this study has rows for.
         """
-        folder = Path(folder)
-        (folder / TABLES).mkdir(parents=True, exist_ok=True)
-        for file, table in self.statistics_files().items():
-            (write_csv if file.endswith(".csv") else write_parquet)(table, folder / file)
+        reads = [self.folder / PARTICIPANTS] if self.folder else self.record.features.paths
+        publish_statistics(self.statistics_files(), Path(folder), reads)
 
     def statistics_files(self) -> dict[str, pd.DataFrame]:
         files = {

@@ -59,6 +59,8 @@ class HeadSize:
     def _power(self, feature: Feature) -> float:
         if feature.derived == ASYMMETRY or feature.name == self.column:
             return 0.0
+        if feature.measure and feature.unit == "mm^3":  # subfields, nuclei and white matter too
+            return 1.0
         return _POWER_OF_HEAD_SIZE.get(feature.measure or "", 0.0)
 
     def _sizes(self, covariates: Covariates) -> Floats:

@@ -62,6 +62,28 @@ REGIONS = {
 }
 """Each standard atlas's regions, in the order of its stats files."""
 
+SUBREGIONS = {
+    "hippocampal_subfields": _words("""
+        Hippocampal_tail hippocampal-fissure parasubiculum fimbria HATA subiculum subiculum-head
+        subiculum-body presubiculum presubiculum-head presubiculum-body CA1 CA1-head CA1-body CA3
+        CA3-head CA3-body CA4 CA4-head CA4-body GC-ML-DG GC-ML-DG-head GC-ML-DG-body
+        molecular_layer_HP molecular_layer_HP-head molecular_layer_HP-body Whole_hippocampal_head
+        Whole_hippocampal_body Whole_hippocampus
+    """),
+    "amygdala_nuclei": _words("""
+        Lateral-nucleus Basal-nucleus Accessory-Basal-nucleus Anterior-amygdaloid-area-AAA
+        Central-nucleus Medial-nucleus Cortical-nucleus Corticoamygdaloid-transitio
+        Paralaminar-nucleus Whole_amygdala
+    """),
+    "thalamic_nuclei": _words("""
+        AV CeM CL CM LD LGN LP L-Sg MDl MDm MGN MV(Re) Pc Pf Pt PuA PuI PuL PuM VA VAmc VLa VLp VM
+        VPL Whole_thalamus
+    """),
+    "brainstem": _words("Medulla Pons SCP Midbrain Whole_brainstem"),
+    "wmparc": _words("UnsegmentedWhiteMatter"),
+}
+"""The parts that FreeSurfer's other segmentations give, by measure. `Whole_` names are sums."""
+
 _ALIASES = {
     alias: atlas
     for atlas, aliases in {
@@ -74,20 +96,50 @@ _ALIASES = {
 
 
 def atlas_name(typed: str) -> str:
-    """The one name of an atlas, whichever version or nickname `typed` is."""
+    """Give the standard name of an atlas.
+
+    Parameters
+    ----------
+    typed : str
+        The atlas under a nickname, or under its name in any version of FreeSurfer.
+
+    Returns
+    -------
+    str
+        Its standard name, or `typed` for an atlas that cortex does not know.
+
+    Examples
+    --------
+    >>> from cortexlearn import atlas_name
+    >>> atlas_name("DKT")
+    'aparc.DKTatlas'
+    """
     key = fold(typed)
     return _ALIASES.get(key) or _ALIASES.get(key.removeprefix("aparc"), typed.strip())
 
 
 def find_atlas(asked: str, atlases: Iterable[str]) -> str | None:
-    """The one of `atlases` that is `asked`, in any letter case and with or without `aparc.`."""
+    """Find an atlas among others, in any letter case and with or without `aparc.`.
+
+    Parameters
+    ----------
+    asked : str
+        The name that the user gave.
+    atlases : iterable of str
+        The atlases that there are.
+
+    Returns
+    -------
+    str or None
+        The one of `atlases` that is meant, if any is.
+    """
     wanted = fold(atlas_name(asked))
     spellings = {a: (fold(a), fold(a).removeprefix("aparc")) for a in atlases}
     return next((atlas for atlas in spellings if wanted in spellings[atlas]), None)
 
 
 def infer_atlas(regions: Collection[str], asked: str | None) -> str:
-    """The atlas of columns that bear Desikan-Killiany's names, most of which DKT shares."""
+    """Tell Desikan-Killiany from DKT, which has the same names for all but three parcels."""
     complete = len(regions) == len(REGIONS[DKT])
     if asked == DKT or (asked is None and complete):
         return DKT if _NOT_IN_DKT.isdisjoint(regions) else DK

@@ -17,6 +17,18 @@ MEASURES = {
     "curvind": "curvature index",
     "thicknessstd": "thickness SD",
     "subcortical": "subcortical volume",
+    "hippocampal_subfields": "hippocampal subfield volume",
+    "amygdala_nuclei": "amygdala nucleus volume",
+    "thalamic_nuclei": "thalamic nucleus volume",
+    "brainstem": "brain stem volume",
+    "wmparc": "white matter volume",
+    "contrast": "grey-white contrast",
+    "gyrification": "gyrification",
+    "fa": "fractional anisotropy",
+    "md": "mean diffusivity",
+    "rd": "radial diffusivity",
+    "ad": "axial diffusivity",
+    "suvr": "SUVR",
 }
 # Desikan-Killiany runs its words together; these are the ones that another follows.
 _JOINED = re.compile(
@@ -42,12 +54,14 @@ _WORDS = {
     "vent": "ventricle",
     "ventraldc": "ventral diencephalon",
     "wm": "white matter",
+    "transitio": "transition",
+    "unsegmentedwhitematter": "unsegmented",
 }
 _FOLDS = {"G_and_S_": "gyrus and sulcus", "G_": "gyrus", "S_": "sulcus"}  # Destrieux's prefixes
 
 
 def capitalised(text: str) -> str:
-    """With a capital first letter, and the others as they are."""
+    """The text with a capital first letter, and the other letters unchanged."""
     return text[:1].upper() + text[1:]
 
 
@@ -57,7 +71,9 @@ def _region_words(region: str) -> str:
         if region.startswith(prefix):
             return f"{_region_words(region.removeprefix(prefix))} {fold}"
     words = re.split(r"[-_]", _JOINED.sub(r"\1-", region))
-    return " ".join(_WORDS.get(w.lower(), w.lower() if w.istitle() else w) for w in words)
+    return " ".join(
+        _WORDS.get(w.lower(), w.lower() if w.istitle() and len(w) > 2 else w) for w in words
+    )
 
 
 def region_name(hemisphere: str | None, region: str) -> str:

@@ -1,162 +1,154 @@
-"""From a column's name, in any tool's spelling, to its one name and its anatomy."""
+"""Gives a column its standard name and its anatomy, from its name in any tool's spelling."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import replace
 from functools import lru_cache
-from typing import Literal
 
-from cortexlearn._utils.names import fold, is_covariate, words
-from cortexlearn.anatomy.atlases import ASEG, DESTRIEUX, DK, REGIONS
-from cortexlearn.anatomy.feature import Feature
+from cortexlearn._utils.names import fold, is_covariate
+from cortexlearn.anatomy.atlases import ASEG, REGIONS
+from cortexlearn.anatomy.feature import UNITS, Feature
+from cortexlearn.anatomy.grammar import Parts, decode, parse_name
+from cortexlearn.anatomy.vocabulary import (
+    HEMISPHERE_TOTALS,
+    MEASURE_WORDS,
+    NO_PARCELS,
+    PARCELS,
+    RATIOS,
+    REGION_WORDS,
+    SIDES,
+    STRUCTURES,
+    TOTALS,
+    WHITE_MATTER_WORDS,
+    Side,
+)
 
 VERSION = "freesurfer_version"
 HOLES = ("SurfaceHoles", "lhSurfaceHoles", "rhSurfaceHoles")
+OTHER_MODALITIES = ("fa", "md", "rd", "ad", "suvr")
+"""The measures that a structure can have besides its volume."""
 
-_UNITS = {
-    "thickness": "mm",
-    "thicknessstd": "mm",
-    "area": "mm^2",
-    "volume": "mm^3",
-    "meancurv": "mm^-1",
-    "gauscurv": "mm^-2",
-    "foldind": None,
-    "curvind": None,
-}
-_MEASURES = {measure: measure for measure in _UNITS} | {
-    **dict.fromkeys(["thickavg", "thck", "thick"], "thickness"),
-    **dict.fromkeys(["surfavg", "surfarea"], "area"),
-    **dict.fromkeys(["grayvol", "vol"], "volume"),
-    "thickstd": "thicknessstd",
-}
-_SIDES: dict[str, Literal["lh", "rh"]] = {
-    "lh": "lh", "l": "lh", "left": "lh", "rh": "rh", "r": "rh", "right": "rh"
-}  # fmt: skip
-_CORTICAL = re.compile(
-    rf"(?:fs_|ctx[-_])?({'|'.join(_SIDES)})[-_. ](.+)[-_. ]({'|'.join(_MEASURES)})", re.IGNORECASE
+_PREFIXES = {"lh": "Left-", "rh": "Right-", None: ""}
+_SUFFIXES = {measure: measure.upper() for measure in OTHER_MODALITIES} | {"gyrification": "lgi"}
+# FreeSurfer's own pattern, in which a region of any atlas may stand.
+_ANY_PARCEL = re.compile(
+    rf"(?:fs_|ctx[-_])?([lr]h)[-_. ](?!aparc)(.+?)[-_. ]({'|'.join(MEASURE_WORDS)})", re.IGNORECASE
 )
-_PARCELS = {fold(region): (region, atlas) for atlas in (DK, DESTRIEUX) for region in REGIONS[atlas]}
-_PARCELS["entorhil"] = _PARCELS["entorhinal"]  # ENIGMA sheets, after "na" was replaced in them
-_PARCELS["supramargil"] = _PARCELS["supramarginal"]
-_HEMISPHERE_TOTALS = {
-    fold(name): name for name in ("MeanThickness", "WhiteSurfArea", "PialSurfArea", "NumVert")
-}
-_NO_PARCEL = {"unknown", "medialwall", "corpuscallosum", "backgroundfreesurferdefinedmedialwall"}
-_TOTALS = """
-    eTIV sTIV BrainSegVol BrainSegVolNotVent BrainSegVolNotVentSurf VentricleChoroidVol CortexVol
-    lhCortexVol rhCortexVol CerebralWhiteMatterVol lhCerebralWhiteMatterVol
-    rhCerebralWhiteMatterVol SubCortGrayVol TotalGrayVol SupraTentorialVol SupraTentorialVolNotVent
-    SupraTentorialVolNotVentVox MaskVol BrainSegVol-to-eTIV MaskVol-to-eTIV
-"""
-_ENIGMA = {
-    "LatVent": "Lateral-Ventricle",
-    "thal": "Thalamus",
-    "caud": "Caudate",
-    "put": "Putamen",
-    "pal": "Pallidum",
-    "hippo": "Hippocampus",
-    "amyg": "Amygdala",
-    "accumb": "Accumbens-area",
-}
 _QUALITY = re.compile(r"surfaceholes|euler|^[lr]h(num)?holes$|^(num|total)?holes|^(overall)?qc")
-_MEASURE_WORDS = re.compile(r"thick|thck|area|vol|curv|foldind|gyrif|lgi|surfavg|sulc")
-_ANATOMY_WORDS = re.compile(
-    r"hippocamp|amyg|thalam|nucle|gyrus|cort(ex|ical)|ctx|cereb|subiculum|fimbria|molecularlayer|"
-    r"frontal|temporal|parietal|occipital|cingul|insula|ventric|caudate|putamen|pallid|callos|"
-    rf"network|parcel|roi|lobe|whitematter|{'|'.join(REGIONS[DK])}"
-)
-_BRAIN_NAME = re.compile(
-    r"""(?i: (^|[-_. ]) ([lr]h|ca[1-4]|hata|\w*subiculum|fimbria|nucleus|gc-ml-dg) ([-_. ]|$)
-        | ^whole.(hippo|amyg|thal|brain) | hippocampal.(tail|fissure) | molecular.layer )
-    | ^(Left|Right)-(?![Hh]and) | ^(Medulla|Pons|Midbrain|SCP)$
-    | ^(smri_|mr_y_smri|FS_) | ^ST\d+(TA|TS|CV|SV|SA)$  # ABCD, HCP and ADNI
-    """,
-    re.VERBOSE,
-)
+_QUALITY_NAMES = {
+    fold(name): Feature(name, "quality", SIDES.get(name[:2])) for name in (*HOLES, VERSION)
+} | {"fsversion": Feature(VERSION, "quality")}
 
 
-def _structure(name: str) -> Feature:
-    side, _, rest = name.partition("-")
-    hemisphere = _SIDES.get(side.lower())
-    region = rest if hemisphere else name
-    return Feature(name, "region", hemisphere, region, ASEG, "subcortical", "mm^3")
+def _structure(side: Side | None, region: str, measure: str | None) -> Feature:
+    name, group = _PREFIXES[side] + region, STRUCTURES.get(region, "subcortical")
+    atlas = ASEG if group == "subcortical" else None
+    if measure in OTHER_MODALITIES:
+        return Feature(f"{name}_{_SUFFIXES[measure]}", "region", side, region, atlas, measure)
+    if region.startswith("Whole_"):
+        return Feature(name, "summary", side, unit="mm^3")
+    return Feature(name, "region", side, region, atlas, group, "mm^3")
 
 
-def _parcel(hemisphere: Literal["lh", "rh"], region: str, measure: str) -> Feature:
-    region = region.replace("&", "_and_")
-    key = fold(region)
-    region, atlas = _PARCELS.get(key) or (_HEMISPHERE_TOTALS.get(key, region), None)
-    name = f"{hemisphere}_{region}_{measure}"
-    if key in _HEMISPHERE_TOTALS or key in _NO_PARCEL:
-        return Feature(name, "summary", hemisphere, measure=measure, unit=_UNITS[measure])
-    return Feature(name, "region", hemisphere, region, atlas, measure, _UNITS[measure])
+def _parcel(side: Side | None, region: str, measure: str | None) -> Feature:
+    measure = measure or HEMISPHERE_TOTALS.get(region)
+    name = "_".join(filter(None, [side, region, measure and _SUFFIXES.get(measure, measure)]))
+    unit = UNITS.get(measure or "")
+    if region in HEMISPHERE_TOTALS or region in NO_PARCELS:
+        return Feature(name, "summary", side, measure=measure, unit=unit)
+    role = "region" if measure else "other"
+    return Feature(name, role, side, region, PARCELS.get(region), measure, unit)
 
 
-def _fixed_names() -> dict[str, Feature]:
-    known = {name: _structure(name) for name in REGIONS[ASEG]}
-    for name in _TOTALS.split():
-        unit = None if "-to-" in name else "mm^3"
-        known[name] = Feature(name, "summary", _SIDES.get(name[:2]), unit=unit)
-    known |= {name: Feature(name, "quality", _SIDES.get(name[:2])) for name in (*HOLES, VERSION)}
-    for alias in ("EstimatedTotalIntraCranialVol", "IntraCranialVol", "ICV", "TIV"):
-        known[alias] = known["eTIV"]
-    known["SegmentedTotalIntraCranialVol"] = known["sTIV"]
-    known["FS_IntraCranial_Vol"] = known["eTIV"]
-    known["fs_version"] = known[VERSION]
-    for prefix in ("", "lh", "rh"):
-        known[f"{prefix}CorticalWhiteMatterVol"] = known[f"{prefix}CerebralWhiteMatterVol"]
-    for side in ("Left", "Right"):
-        letter, hemisphere = side[0], _SIDES[side.lower()]
-        known[f"{side}-Thalamus-Proper"] = known[f"{side}-Thalamus"]
-        known |= {letter + short: known[f"{side}-{full}"] for short, full in _ENIGMA.items()}
-        known[f"{letter}Thickness"] = _parcel(hemisphere, "MeanThickness", "thickness")
-        known[f"{letter}SurfArea"] = _parcel(hemisphere, "WhiteSurfArea", "area")
-    return {fold(name): feature for name, feature in known.items()}
+def feature_of(parts: Parts) -> Feature | None:
+    """The feature that the parts of a name describe, or None if the region has no such measure."""
+    side, region, measure = parts.side, str(parts.region), next(iter(parts.measures), None)
+    is_volume = measure in (None, "volume")
+    if region in TOTALS:
+        unit = None if region in RATIOS else "mm^3"
+        return Feature(region, "summary", SIDES.get(region[:2]), unit=unit)
+    if region in STRUCTURES:
+        return (
+            _structure(side, region, measure) if is_volume or measure in OTHER_MODALITIES else None
+        )
+    if measure and measure != HEMISPHERE_TOTALS.get(region, measure):
+        return None
+    if parts.words.isdisjoint(WHITE_MATTER_WORDS):
+        return _parcel(side, region, measure)
+    name = "-".join(filter(None, ["wm", side, region]))
+    if measure and not is_volume:
+        name = f"{name}_{_SUFFIXES.get(measure, measure)}"
+        return Feature(name, "region", side, f"wm-{region}", None, measure)
+    return Feature(name, "region", side, region, None, "wmparc", "mm^3")
 
 
-_FIXED = _fixed_names()
+def _aseg_parts(name: str) -> Parts:
+    prefix, _, rest = name.partition("-")
+    side = SIDES.get(prefix.lower())
+    return Parts(REGION_WORDS.get(fold(rest if side else name), rest if side else name), side)
+
+
+_STANDARD = {name: _aseg_parts(name) for name in REGIONS[ASEG]} | {n: Parts(n) for n in TOTALS}
+
+
+@lru_cache(maxsize=2**16)
+def name_parts(name: str) -> Parts | None:
+    """The parts of a name. FreeSurfer's own names are looked up, which spares the grammar."""
+    match = _ANY_PARCEL.fullmatch(name)
+    if match and (match[2] in PARCELS or match[2] in HEMISPHERE_TOTALS):
+        return Parts.of([match[1].lower(), match[3].lower()], match[2])
+    return _STANDARD.get(name) or parse_name(name)
 
 
 @lru_cache(maxsize=2**16)
 def describe_column(name: str, atlas: str | None = None) -> Feature:
-    """A column's anatomy, under the name that FreeSurfer's newest table tools give it.
+    """Work out a column's anatomy from its name, in any tool's spelling.
 
-    `atlas` is the one that the column is known to be of. A name that says nothing about
-    the brain comes back unchanged, as `other` or, if it is evidently one, as a `covariate`.
+    Parameters
+    ----------
+    name : str
+        The name as it was written.
+    atlas : str, optional
+        The atlas that the column is known to be of.
+
+    Returns
+    -------
+    Feature
+        The column under the name that FreeSurfer's newest table tools give it. A name that says
+        nothing about the brain is unchanged, and its role is `covariate` if it is evidently about
+        the person, and else `other`.
+
+    See Also
+    --------
+    tabulate : Describe all the columns of a table, with the help of their values and titles.
+
+    Examples
+    --------
+    >>> from cortexlearn import describe_column
+    >>> describe_column("thickness.left.insula").name
+    'lh_insula_thickness'
+    >>> describe_column("ST29SV").name
+    'Left-Hippocampus'
     """
-    key = fold(name).removeprefix("x") if re.match(r"X\d", name) else fold(name)  # R's `X3rd`
-    if key in _FIXED:
-        return _FIXED[key]
-    if atlas == ASEG:
-        return _structure(name)
-    if (match := _CORTICAL.fullmatch(name)) and not match[2].startswith("aparc"):
-        side, region, measure = _SIDES[match[1].lower()], match[2], _MEASURES[match[3].lower()]
-        structure = _FIXED.get(("left" if side == "lh" else "right") + fold(region)) or _FIXED.get(
-            side[0] + fold(region)
+    if fold(name) in _QUALITY_NAMES:
+        return _QUALITY_NAMES[fold(name)]
+    match = _ANY_PARCEL.fullmatch(name)
+    parts = None if match and atlas and atlas != ASEG else name_parts(name)
+    if parts and (feature := feature_of(parts)):
+        return (
+            replace(feature, atlas=atlas) if atlas and atlas != ASEG and feature.region else feature
         )
-        if structure and structure.region and measure == "volume" and not atlas:
-            return structure
-        feature = _parcel(side, region, measure)
-        if feature.atlas or atlas or match[1].lower() == side or feature.role == "summary":
-            return replace(feature, atlas=atlas) if atlas and feature.region else feature
-    if _QUALITY.search(key):
-        return Feature(name, "quality")
+    if atlas == ASEG:
+        parts = _aseg_parts(name)
+        return _structure(parts.side, str(parts.region), None)
+    if match:
+        region = match[2].replace("&", "_and_")
+        known = REGION_WORDS.get(fold(region), "")
+        region = region if known in STRUCTURES or known in TOTALS else known or region
+        feature = _parcel(SIDES[match[1].lower()], region, MEASURE_WORDS[match[3].lower()])
+        return replace(feature, atlas=atlas) if atlas and feature.region else feature
+    key = fold(decode(name) or name)
+    if key in _QUALITY_NAMES or _QUALITY.search(key):
+        return _QUALITY_NAMES.get(key) or Feature(name, "quality")
     return Feature(name, "covariate" if is_covariate(name) else "other")
-
-
-def looks_like_brain(name: str) -> bool:
-    """Whether a name of no known atlas is still evidently that of a brain measure."""
-    key = fold(name)
-    sided = not _SIDES.keys().isdisjoint(words(name))
-    signs = sided + bool(_MEASURE_WORDS.search(key)) + bool(_ANATOMY_WORDS.search(key))
-    return signs >= 2 or bool(_BRAIN_NAME.search(name))
-
-
-def cannot_be_zero(feature: Feature) -> bool:
-    """Whether a zero in this column can only be a table tool's mark for an absent value."""
-    if feature.measure == "subcortical":
-        return feature.region in _ENIGMA.values()
-    if feature.role == "summary":
-        return feature.unit is not None
-    return feature.role == "region" and feature.measure not in ("foldind", "curvind")

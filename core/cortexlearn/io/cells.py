@@ -1,4 +1,4 @@
-"""From text cells to numbers, whichever way the numbers were written."""
+"""Converts text cells to numbers, with either decimal mark and any thousands separator."""
 
 from __future__ import annotations
 
@@ -23,6 +23,16 @@ _OTHER_MARK = {".": ",", ",": "."}
 def is_missing(cell: str) -> bool:
     """Whether the text is a code for a missing value, in a column of any kind."""
     return _MISSING_TEXT.fullmatch(cell) is not None
+
+
+def is_number(cell: str) -> bool:
+    """Whether the text is a number, with either decimal mark."""
+    return bool(_PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell))
+
+
+def is_text(cell: str) -> bool:
+    """Whether the text is neither a number nor a code for a missing one."""
+    return bool(np.isinf(_number(cell, ".")))
 
 
 def is_ambiguous(cell: str) -> bool:
@@ -72,7 +82,7 @@ def _holds(cells: Array, character: str) -> bool:
 
 
 def _number(text: str, mark: str | None) -> float:
-    """Infinity stands for text that is not a number."""
+    """The value of a cell: NaN if it is missing, and infinity if it is not a number."""
     if is_missing(text) or text.casefold() in _NO_NUMBER or text == "None":  # `none` is a group
         return np.nan
     if is_ambiguous(text) and mark is None:

@@ -9,9 +9,9 @@ def cortex_loaders() -> list[Loader]:
     return [
         Loader(
             "freesurfer",
-            f"{__name__}.subjects:load_folder",
-            recognises=f"{__name__}.subjects:is_folder",
-            summary="A SUBJECTS_DIR of FreeSurfer, FastSurfer or fMRIPrep",
+            f"{__name__}.subjects:load_subjects",
+            recognises=f"{__name__}.subjects:recognises",
+            summary="A SUBJECTS_DIR of FreeSurfer, FastSurfer or fMRIPrep, or its subjects' files",
         ),
         Loader(
             "parquet",
@@ -22,23 +22,23 @@ def cortex_loaders() -> list[Loader]:
         ),
         Loader(
             "stats2table",
-            f"{__name__}.stats_table:load_table",
+            f"{__name__}.tables:load_tables",
             recognises=f"{__name__}.stats_table:is_table",
             summary="The output of aparcstats2table or asegstats2table",
             priority=-10,
         ),
         Loader(
             "xlsx",
-            f"{__name__}.wide:load_sheet",
+            f"{__name__}.tables:load_tables",
             recognises="cortexlearn:is_workbook",
-            summary="A workbook of one row a subject",
+            summary="A workbook, or a Stata or SPSS file",
             priority=-20,
         ),
         Loader(
             "csv",
-            f"{__name__}.wide:load_sheet",
-            recognises=f"{__name__}.wide:is_text",
-            summary="Delimited text of one row a subject, such as ENIGMA's sheets",
+            f"{__name__}.tables:load_tables",
+            recognises=f"{__name__}.tables:is_text",
+            summary="Delimited text, wide or long, such as ENIGMA's sheets",
             priority=-30,
         ),
     ]

@@ -1,10 +1,10 @@
-"""One of FreeSurfer's `.stats` files: `#` lines, then a row for each parcel or structure."""
+"""Parses a subject's `.stats` files and lists of volumes, and checks them for damage."""
 
 from __future__ import annotations
 
 import re
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,9 @@ _MEASURES = {
     b"FoldInd": "foldind",
     b"CurvInd": "curvind",
     b"Volume_mm3": "subcortical",
+    b"Mean": "mean",
 }
+_CORTICAL_MEASURES = 8
 # Version 6 leaves out a comma, so the key is a first word and the value is counted from the right.
 _TOTAL = re.compile(rb"\n# Measure [^,\n]*, *([^, \n]+)[^\n]*, *([^,\n]*),[^,\n]*(?=\n)")
 _ROW_COUNT = re.compile(rb"\n# NRows +(\d+)")
@@ -63,10 +65,27 @@ def parse_stats(content: bytes) -> tuple[Shape, bytes]:
         raise Damaged("has a region twice")
     totals = dict(_TOTAL.findall(header))
     wanted = [j for j, column in enumerate(columns) if column in _MEASURES]
-    if len(wanted) not in (1, len(_MEASURES) - 1):
+    if b"Volume_mm3" in columns:  # the mean of a segmentation is an intensity
+        wanted = [columns.index(b"Volume_mm3")]
+    if len(wanted) not in (1, _CORTICAL_MEASURES):
         raise Damaged("lacks the columns of a table of parcels or structures")
     values = b"\n".join(chain(*(cells[j :: len(columns)] for j in wanted), totals.values()))
     return Shape(regions, tuple(_MEASURES[columns[j]] for j in wanted), tuple(totals)), values
+
+
+def parse_list(content: bytes) -> tuple[Shape, bytes]:
+    """The same for a file of subfields or nuclei, or for SynthSeg's table of one scan."""
+    lines = [line for line in content.splitlines() if line.strip() and not line.startswith(b"#")]
+    if len(lines) == 2 and b"," in lines[0]:
+        rows = list(zip_longest(*(line.split(b",")[1:] for line in lines), fillvalue=b""))
+    else:  # a name and a volume; in `stats`, three numbers, the volume and the name
+        rows = [(row[4], row[3]) if len(row) == 5 else (*row,) for row in map(bytes.split, lines)]
+    if not rows or any(len(row) != 2 or not all(row) for row in rows):
+        raise Damaged("is truncated or is no list of volumes" if rows else "is empty")
+    regions, values = zip(*rows, strict=True)
+    if len(set(regions)) < len(regions):
+        raise Damaged("has a region twice")
+    return Shape(regions, ("subcortical",), ()), b"\n".join(value.strip() for value in values)
 
 
 def to_numbers(files: list[bytes]) -> Floats:
@@ -85,16 +104,12 @@ def to_numbers(files: list[bytes]) -> Floats:
     return numbers.reshape(len(files), -1)
 
 
-def check_kind(shape: Shape, content: bytes, part: str, atlas: str | None) -> None:
-    """Refuse a file that was renamed from another hemisphere, atlas or kind of table."""
-    if (part == "aseg") != (shape.measures == ("subcortical",)):
-        raise Damaged("holds another kind of table")
-    if part == "aseg":
-        return
+def check_cortical(shape: Shape, content: bytes, side: str, atlas: str | None) -> None:
+    """Refuse a file of parcels that was renamed from another hemisphere or atlas."""
     if found := _ANNOTATION.search(content):
         hemisphere, own = _annotation(found[1])
         # DKT's parcels are all in DK too, so only the header can tell.
-        if hemisphere != part or (own, atlas) == (_DKT, _DK):
+        if hemisphere != side or (own, atlas) == (_DKT, _DK):
             raise Damaged(f"was computed from {hemisphere}.{own}.annot")
     if atlas in REGIONS and (stray := _stray_parcel(shape.regions, atlas)):
         raise Damaged(f"has '{stray[:30]}', which is no parcel of {atlas}")
@@ -108,7 +123,9 @@ def _annotation(name: bytes) -> tuple[str, str]:
 
 @lru_cache(maxsize=64)
 def _stray_parcel(regions: tuple[bytes, ...], atlas: str) -> str | None:
-    features = (describe_column(f"lh_{name.decode(errors='replace')}_area") for name in regions)
+    features = (
+        describe_column(f"lh_{name.decode(errors='replace')}_area", atlas) for name in regions
+    )
     return next((f.region for f in features if f.region and f.region not in REGIONS[atlas]), None)
 
 

@@ -1,9 +1,9 @@
-"""The output of aparcstats2table and asegstats2table: plain, transposed, stacked or appended."""
+"""Reads the output of aparcstats2table and asegstats2table: plain, transposed or stacked."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -13,14 +13,11 @@ from cortexlearn import (
     REGIONS,
     Feature,
     FeatureTable,
-    InputError,
     Records,
     Sheet,
     atlas_name,
     describe_column,
-    is_workbook,
     merge_tables,
-    read_sheet,
     read_text,
     tabulate,
 )
@@ -31,30 +28,24 @@ _CORNER_CELL = re.compile(_CORNER, re.IGNORECASE)
 _CORNER_LINE = re.compile(
     rf"""(?:^|\r)[\s,;"]*(?:{_CORNER})["\s,;|]""", re.IGNORECASE | re.MULTILINE
 )
-_SIDED = re.compile(r"(Left|Right|wm|ctx|[lr]h)[-_]")
+_SIDED = re.compile(r"(Left|Right|wm|ctx|[lr]h)[-_](?![Hh]and)")
 
 
 def is_table(path: Path) -> bool:
     """Whether a row near the top starts with the cell that names hemisphere, atlas and measure."""
-    if not path.is_file():
-        return False
-    if is_workbook(path):
-        return bool(_header_rows(read_sheet(path)))
-    return _CORNER_LINE.search(read_text(path, 4096)) is not None
+    return path.is_file() and _CORNER_LINE.search(read_text(path, 4096)) is not None
 
 
-def load_table(path: Path, covariates: Sequence[str] = ()) -> FeatureTable:
-    """Read each block under a header of its own, and merge them."""
-    sheet = read_sheet(path)
-    starts = _header_rows(sheet)
-    if not starts:
-        raise InputError("the header cannot be split into cells", "Use one delimiter throughout.")
+def read_blocks(
+    sheet: Sheet, covariates: Sequence[str], names: Mapping[str, str] | None
+) -> FeatureTable | None:
+    """Read each block under a header of its own, and merge them. None if the sheet has none."""
     tables = []
-    for start, stop in pairwise([*starts, None]):
+    for start, stop in pairwise([*_header_rows(sheet), None]):
         for records in _side_by_side(Records.from_sheet(sheet.rows(slice(start, stop)), header=0)):
             name = f"the block at line {sheet.lines[start]}"
-            tables.append((name, _read_block(records, covariates)))
-    return replace(merge_tables(tables), id_columns=())
+            tables.append((name, _read_block(records, covariates, names)))
+    return replace(merge_tables(tables), id_columns=()) if tables else None
 
 
 def _header_rows(sheet: Sheet) -> list[int]:
@@ -69,18 +60,21 @@ def _side_by_side(records: Records) -> Iterator[Records]:
         yield replace(records, names=records.names[start:stop], columns=records.columns[start:stop])
 
 
-def _read_block(records: Records, covariates: Sequence[str]) -> FeatureTable:
+def _read_block(
+    records: Records, covariates: Sequence[str], names: Mapping[str, str] | None
+) -> FeatureTable:
     corner = _Corner.of(records.names[0])
     if corner.share_known(records.columns[0].tolist()) > corner.share_known(records.names[1:]):
         records = records.transposed()
-    features = corner.describe([name for name in records.names[1:] if name not in covariates])
-    table = tabulate(records, id=records.names[0], features=features, covariates=covariates)
-    _refuse_percentages(table)
-    return table
+    written = [name for name in records.names[1:] if name not in covariates]
+    features = corner.describe(written, records.titles)
+    return tabulate(
+        records, id=records.names[0], features=features, covariates=covariates, names=names
+    )
 
 
 class _Corner(NamedTuple):
-    """What the first cell says, and often it alone. asegstats2table names only a measure."""
+    """What a table's first cell says. That of asegstats2table gives only the measure."""
 
     hemisphere: str
     atlas: str
@@ -95,7 +89,7 @@ class _Corner(NamedTuple):
         return f"{self.hemisphere}_{region}_{self.measure}"
 
     def share_known(self, names: list[str]) -> float:
-        """How much of a row or column reads as anatomy rather than as ids."""
+        """The share of these cells that name anatomy, and so are not ids."""
         known = [
             describe_column(name).role in ("region", "summary")
             or describe_column(self.in_full(name)).atlas is not None
@@ -104,35 +98,47 @@ class _Corner(NamedTuple):
         ]
         return sum(known) / max(len(known), 1)
 
-    def describe(self, names: list[str]) -> dict[str, Feature]:
-        """The columns whose names do not say it all. The rest may have been added by hand."""
+    def describe(self, names: list[str], titles: Sequence[str]) -> dict[str, Feature]:
+        """The columns that need the first cell. The rest name themselves, or were added by hand."""
         roles = {name: describe_column(name).role for name in names if name}
         names = [name for name, role in roles.items() if role in ("region", "other")]
-        if not self.hemisphere and self.measure == "volume":
-            return {}
-        if not self.hemisphere:  # intensities and counts must not pass for volumes
-            return {name: Feature(f"{name}_{self.measure}", measure=self.measure) for name in names}
+        if not self.hemisphere:
+            return self._segmented(names, titles)
         if self.measure == "thickness.t1":
             full = {
                 n: n if _SIDED.match(n) else f"{self.hemisphere}_{n}_thickness.T1" for n in names
             }
             return {name: Feature(full[name], measure="thickness.T1") for name in names}
-        full = {n: n for n in names if describe_column(n).measure not in (None, "subcortical")}
+        full = {n: n for n in names if describe_column(n).measure in _MEASURES.split("|")}
         if not any(name.lower().startswith(f"{self.hemisphere}_") for name in full):
             full = self._bare(names)
         return {name: describe_column(full[name], self.atlas) for name in full}
+
+    def _segmented(self, names: list[str], titles: Sequence[str]) -> dict[str, Feature]:
+        """The structures of asegstats2table, which tabulates any file of mri_segstats."""
+        sided = [name for name in names if _SIDED.match(name)]
+        if self.measure == "volume":
+            unknown = [name for name in sided if not describe_column(name).region]
+            return {name: describe_column(name, "aseg") for name in unknown} | {
+                name: feature
+                for name in sided
+                if (feature := describe_column(f"{name} volume")).role == "region"
+            }
+        features = {}  # intensities and counts must not pass for volumes
+        for name in (name for name in names if name in sided or describe_column(name).region):
+            titled = (describe_column(f"{title} {name}") for title in titles)
+            features[name] = next(
+                (f for f in titled if f.measure and f.unit != "mm^3" and self.measure == "mean"),
+                Feature(f"{name}_{self.measure}", measure=self.measure),
+            )
+        return features
 
     def _bare(self, names: list[str]) -> dict[str, str]:
         """The full names of regions that --parcid-only wrote."""
         features = {name: describe_column(self.in_full(name)) for name in names}
         standard = self.atlas in REGIONS
-        return {n: f.name for n, f in features.items() if f.atlas or not f.region or not standard}
-
-
-def _refuse_percentages(table: FeatureTable) -> None:
-    if "eTIV" in table.features and (table.frame["eTIV"] == 100).all():
-        raise InputError(
-            "eTIV is 100 throughout, so the values are percentages of it under the names of "
-            "measures in millimetres",
-            "Write the table without --etiv; [preprocess.confounds] can adjust for eTIV.",
-        )
+        return {
+            name: self.in_full(name)
+            for name, f in features.items()
+            if f.atlas not in (None, "aseg") or f.role == "summary" or not standard
+        }

@@ -1,11 +1,12 @@
-"""A SUBJECTS_DIR, or one subject's folder, read with no FreeSurfer installed."""
+"""Reads a SUBJECTS_DIR, a subject's folder or one of its files, with no FreeSurfer installed."""
 
 from __future__ import annotations
 
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,132 +24,168 @@ from cortexlearn import (
     listing,
     select_ids,
 )
-from cortexlearn_plugins.loaders.layout import Layout, Scan, choose_atlas, subjects_dir, survey
+from cortexlearn_plugins.loaders.layout import (
+    TEMPLATE,
+    Layout,
+    Scan,
+    choose_atlas,
+    is_stats_file,
+    scan_id,
+    subjects_dir,
+    survey,
+)
+from cortexlearn_plugins.loaders.parts import CORTEX, SEGMENTATION, Part, further_files, part_of
 from cortexlearn_plugins.loaders.stats_file import (
     Damaged,
     Shape,
-    check_kind,
     ends_early,
     lacks_area,
     not_a_number,
-    parse_stats,
     release,
     to_numbers,
 )
 
 _MAX_STATS_BYTES = 16 * 2**20
-_HEMISPHERE_TOTALS = {"MeanThickness": "thickness", "WhiteSurfArea": "area", "PialSurfArea": "area"}
+_FASTSURFER_FILES = ("aseg+DKT.stats", "aseg+DKT.VINN.stats", "lh.aparc.DKTatlas.mapped.stats")
 _VERSION = describe_column("freesurfer_version")
 
-_Kind = tuple[str, Shape]
-"""The part (`lh`, `rh` or `aseg`) and shape of a file. Most files of a part share one."""
+_Kind = tuple[Part, Shape]
+"""Most files of a part have one shape, so their columns are described once."""
 
 
 @dataclass
-class _Read:
-    """The values read so far, kept by shape so that names are looked up once and not per file."""
+class _Reading:
+    """What has been read of the scans, each known by its row."""
 
-    rows: dict[_Kind, dict[int, bytes]] = field(default_factory=lambda: defaultdict(dict))
+    values: dict[_Kind, dict[int, bytes]] = field(default_factory=lambda: defaultdict(dict))
     versions: dict[int, str | None] = field(default_factory=dict)
-    faults: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    faults: dict[int, list[tuple[Part, str]]] = field(default_factory=lambda: defaultdict(list))
+    paths: list[str] = field(default_factory=list)
     digest: hashlib._Hash = field(default_factory=hashlib.sha256)
 
+    def add(self, row: int, scan: Scan, part: Part, name: str | None) -> None:
+        """Parse one file, or note why it cannot be."""
+        try:
+            content = _content(scan, name)
+            shape, values = part.parse(content, str(name))
+        except Damaged as fault:
+            self.faults[row].append((part, f"{name or part.file} {fault}"))
+            return
+        self.digest.update(content)
+        self.paths.append(scan.path(str(name)))
+        self.values[part, shape][row] = values
+        if row not in self.versions:
+            self.versions[row] = _version(scan, content)
 
-def is_folder(path: Path) -> bool:
-    """Whether this is a folder of FreeSurfer's, or a lone stats file, which gets advice."""
-    return path.suffix == ".stats" if path.is_file() else subjects_dir(path) is not None
+
+def recognises(path: Path) -> bool:
+    """Whether this is a folder of FreeSurfer's, or one of the files in a subject's folder."""
+    if not path.is_file():
+        return subjects_dir(path) is not None
+    in_place = path.absolute().parent.name in ("stats", "mri")
+    if not in_place or not (part := part_of(path.name)):
+        return is_stats_file(path)
+    with path.open("rb") as file, suppress(Damaged):
+        return bool(part.parse(file.read(2**16), path.name))
+    return is_stats_file(path) or not path.stat().st_size
 
 
-def load_folder(path: Path, atlas: str | None = None, exclude: Sequence[str] = ()) -> FeatureTable:
-    """Read every subject's cortical and subcortical stats, but for those in `exclude`."""
+def load_subjects(
+    path: Path, atlas: str | None = None, exclude: Sequence[str] = ()
+) -> FeatureTable:
+    """Read the stats of every scan in a folder, or one scan's file, but for those in `exclude`."""
     root = subjects_dir(path)
-    if root is None:
-        raise InputError(
-            "a stats file is not read alone", "Name its subject's folder or SUBJECTS_DIR."
-        )
-    layout = survey(root)
+    layout = survey(root.absolute()) if root else _layout_of_file(path)
     selected = select_ids(exclude, [scan.name for scan in layout.scans])
     excluded = {name for names in selected.values() for name in names}
     scans = [scan for scan in layout.scans if scan.name not in excluded]
-    chosen, stems = choose_atlas(scans, atlas) if scans else (atlas, [])
-    read = _read(scans, chosen, stems)
-    values = _convert(read, chosen, stems)
-    _refuse_faults(scans, read.faults)
-    frame, features = _frame(scans, read, values, chosen)
+    findings = []
+    if root:
+        chosen, stems = choose_atlas(scans, atlas) if scans else (atlas, [])
+        reading = _read_folders(scans, chosen, stems)
+        findings += _findings(layout, atlas, chosen) if reading.values else []
+    else:
+        reading = _Reading()
+        for scan in scans:
+            reading.add(0, scan, part_of(path.name) or Part(SEGMENTATION, path.name), path.name)
+        reading.versions.clear()  # a scan's files may be of different versions, and are merged
+    numbers = _convert(reading)
+    findings += _check_faults(scans, reading.faults)
+    frame, features = _frame(scans, reading, numbers)
     if layout.people:
         frame["person"] = [layout.people.get(scan.name, scan.name) for scan in scans]
         features["person"] = Feature("person", "covariate")
     return FeatureTable(
         frame,
         features,
-        {root.resolve().name: read.digest.hexdigest()},
+        {(root or path).resolve().name: reading.digest.hexdigest()},
         tuple(Exclusion(name, "named in `exclude`") for name in sorted(excluded)),
-        tuple(_findings(layout, atlas, chosen)) if read.rows else (),
-        paths=tuple(Path(scan.stats).absolute() for scan in scans),
-        folders={scan.name: scan.folder for scan in scans},
+        tuple(findings),
+        paths=tuple(map(Path, reading.paths)),
+        folders={scan.name: scan.folder for scan in scans} if root else {},
     )
 
 
-def _read(scans: list[Scan], atlas: str | None, stems: list[str]) -> _Read:
-    read = _Read()
-    if (
-        not stems
-        and not any(map(Scan.segmentation, scans))
-        and any((s.folder / "surf").is_dir() for s in scans)
-    ):
-        return read  # only the surfaces were copied
-    segmented = not stems or any(scan.segmentation() for scan in scans)
+def _layout_of_file(path: Path) -> Layout:
+    """The one scan that a file is of, which is named by its folder."""
+    if not part_of(path.name):
+        cause = "cortex does not read a stats file of this name"
+        raise InputError(cause, "Name its subject's folder or SUBJECTS_DIR.")
+    folder = path.absolute().parent
+    name, person = scan_id(folder.parent if folder.name in ("stats", "mri") else folder)
+    scans = [] if TEMPLATE.fullmatch(name) else [Scan(name, str(folder), frozenset({path.name}))]
+    return Layout(scans, {name: person} if person else {})
+
+
+def _read_folders(scans: list[Scan], atlas: str | None, stems: list[str]) -> _Reading:
+    reading = _Reading()
+    segmented = any(scan.segmentation() for scan in scans)
+    if not stems and not segmented and any((scan.folder / "surf").is_dir() for scan in scans):
+        return reading  # only the surfaces were copied
+    cortical = [
+        Part(CORTEX, f"{side}.{stem}.stats", side, atlas)
+        for stem in stems[:1]
+        for side in ("lh", "rh")
+    ]
+    volumes = Part(SEGMENTATION, "aseg.stats", atlas=atlas)
+    further = further_files(scans, atlas)
     for row, scan in enumerate(scans):
-        files = {side: scan.cortical(side, stems) for side in ("lh", "rh") if stems}
-        files |= {"aseg": scan.segmentation()} if segmented else {}
+        files = {part: scan.cortical(part.side, stems) for part in cortical}
+        files |= {volumes: scan.segmentation()} if segmented or not stems else {}
         if not any(files.values()):
-            read.faults[row].append("no stats files")
+            reading.faults[row].append((volumes, "no stats files"))
             continue
-        read.digest.update(scan.name.encode(errors="replace"))
+        files |= {p: p.file for p in further if p.file in scan.files or p.file in scan.in_mri}
+        reading.digest.update(scan.name.encode(errors="replace"))
         for part, name in files.items():
-            try:
-                content = _content(scan, name)
-                shape, values = parse_stats(content)
-                check_kind(shape, content, part, atlas)
-            except Damaged as fault:
-                read.faults[row].append(f"{name or _file_name(part, stems)} {fault}")
-                continue
-            read.digest.update(content)
-            read.rows[part, shape][row] = values
-            if row not in read.versions:
-                read.versions[row] = _version(scan, content)
-    return read
+            reading.add(row, scan, part, name)
+    return reading
 
 
-def _convert(read: _Read, atlas: str | None, stems: list[str]) -> dict[_Kind, Floats]:
-    """The numbers of each kind of file. The faults that only these show are added to `read`."""
+def _convert(reading: _Reading) -> dict[_Kind, Floats]:
+    """The numbers of each kind of file. The faults that only these show are added to `reading`."""
     converted = {}
-    for (part, shape), files in read.rows.items():
-        converted[part, shape] = numbers = to_numbers(list(files.values()))
-        rows, name = list(files), _file_name(part, stems)
+    for (part, shape), files in reading.values.items():
+        numbers, rows = to_numbers(list(files.values())), list(files)
         for file, place in np.argwhere(np.isinf(numbers)):
-            read.faults[rows[file]].append(
-                f"{name} {not_a_number(shape, files[rows[file]], place)}"
-            )
+            fault = not_a_number(shape, files[rows[file]], place)
+            reading.faults[rows[file]].append((part, f"{part.file} {fault}"))
+        converted[part, shape] = np.where(np.isinf(numbers), np.nan, numbers)
         # A cortical file has no row count, so one cut after a row shows only in its parcels.
-        others = [other.regions for side, other in read.rows if side == part]
-        if part != "aseg" and ends_early(shape.regions, atlas, others):
+        others = [other.regions for same, other in reading.values if same == part]
+        if part.kind == CORTEX and ends_early(shape.regions, part.atlas, others):
             last = shape.regions[-1].decode(errors="replace")
             for row, values in zip(rows, numbers, strict=True):
                 if lacks_area(shape, values):
-                    read.faults[row].append(f"{name} is truncated after {last}")
+                    reading.faults[row].append((part, f"{part.file} is truncated after {last}"))
     return converted
-
-
-def _file_name(part: str, stems: list[str]) -> str:
-    return "aseg.stats" if part == "aseg" else f"{part}.{stems[0]}.stats"
 
 
 def _content(scan: Scan, name: str | None) -> bytes:
     if name is None:
         raise Damaged("is missing")
     try:
-        with open(f"{scan.stats}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 - for speed
+        with open(scan.path(name), "rb", buffering=0) as file:  # noqa: PTH123 - for speed
             content = file.read(2**16)
             if len(content) == 2**16:
                 content += file.read(_MAX_STATS_BYTES)
@@ -160,73 +197,56 @@ def _content(scan: Scan, name: str | None) -> bytes:
 
 
 def _version(scan: Scan, content: bytes) -> str | None:
+    """The release of FreeSurfer, after the name of the pipeline if that is not recon-all."""
     version = release(content)
-    if version not in ("5", "6", None):
-        return version
-    try:
-        stamp = Path(scan.stats, "../scripts/build-stamp.txt").read_text(errors="replace")
-    except OSError:
-        return version
-    found = re.search(r"(?<![\d.])\d\.\d\.\d", stamp)
-    return found[0] if found else version
+    if version in ("5", "6", None):
+        with suppress(OSError):
+            stamp = Path(scan.stats, "../scripts/build-stamp.txt").read_text(errors="replace")
+            found = re.search(r"(?<![\d.])\d\.\d\.\d", stamp)
+            version = found[0] if found else version
+    if not scan.files.isdisjoint(_FASTSURFER_FILES):
+        return f"FastSurfer ({version})" if version else "FastSurfer"
+    if scan.segmentation() == "synthseg.vol.csv":
+        return f"recon-all-clinical ({version})" if version else "recon-all-clinical"
+    return version
 
 
-def _refuse_faults(scans: list[Scan], faults: dict[int, list[str]]) -> None:
-    if not faults:
-        return
-    lines = [f"\n  {scans[row].name}: {'; '.join(faults[row][:3])}" for row in sorted(faults)]
-    names = ", ".join(f'"{scans[row].name}"' for row in sorted(faults))
-    raise InputError(
-        f"{len(faults)} of {len(scans)} subjects are unfinished or damaged:{''.join(lines)}",
-        f"\nProcess them again, or leave them out with `exclude = [{names}]` under [data] "
-        "(on the command line, `--exclude ID` for each).",
-    )
+def _check_faults(scans: list[Scan], faults: Mapping[int, list[tuple[Part, str]]]) -> list[Finding]:
+    """Refuse scans whose main files are faulty. Faulty optional files leave values missing."""
+    main = {
+        row: [text for part, text in faults[row] if not part.optional] for row in sorted(faults)
+    }
+    if main := {row: texts for row, texts in main.items() if texts}:
+        lines = [f"\n  {scans[row].name}: {'; '.join(texts[:3])}" for row, texts in main.items()]
+        names = ", ".join(f'"{scans[row].name}"' for row in main)
+        raise InputError(
+            f"{len(main)} of {len(scans)} subjects are unfinished or damaged:{''.join(lines)}",
+            f"\nProcess them again, or leave them out with `exclude = [{names}]` under [data] "
+            "(on the command line, `--exclude ID` for each).",
+        )
+    detail = listing(f"{scans[row].name}: {texts[0][1]}" for row, texts in faults.items())
+    message = "Some files of optional measures are damaged, so their values are missing."
+    return [Finding("sources", message, detail=detail)] if faults else []
 
 
 def _frame(
-    scans: list[Scan], read: _Read, values: dict[_Kind, Floats], atlas: str | None
+    scans: list[Scan], reading: _Reading, numbers: dict[_Kind, Floats]
 ) -> tuple[pd.DataFrame, dict[str, Feature]]:
-    described = {kind: _describe(*kind, atlas) for kind in values}
+    described = {(part, shape): part.describe(shape) for part, shape in numbers}
     features = {f.name: f for found in described.values() for f in found if f}
     places = {name: place for place, name in enumerate(features)}
     matrix = np.full((len(scans), len(features)), np.nan)
     # Cortical files repeat some totals of the segmentation's, which is written last and so holds.
-    for kind in sorted(values, key=lambda kind: kind[0] == "aseg"):
+    for kind in sorted(numbers, key=lambda kind: kind[0].kind == SEGMENTATION):
         kept = [j for j, feature in enumerate(described[kind]) if feature]
         columns = [places[feature.name] for feature in described[kind] if feature]
-        matrix[np.ix_(list(read.rows[kind]), columns)] = values[kind][:, kept]
+        matrix[np.ix_(list(reading.values[kind]), columns)] = numbers[kind][:, kept]
     index = pd.Index([scan.name for scan in scans], name="subject")
     frame = pd.DataFrame(matrix, index, list(features), copy=False)
-    if any(read.versions.values()):
-        frame[_VERSION.name] = [read.versions[row] for row in range(len(scans))]
+    if any(reading.versions.values()):
+        frame[_VERSION.name] = [reading.versions[row] for row in range(len(scans))]
         features[_VERSION.name] = _VERSION
     return frame, features
-
-
-def _describe(part: str, shape: Shape, atlas: str | None) -> list[Feature | None]:
-    """A feature for each value of a file, or None for a value that is not kept."""
-    regions, measures, totals = shape
-    names = [region.decode(errors="replace") for region in regions]
-    features: list[Feature | None]
-    if part == "aseg":
-        features = [_structure(name, atlas) for name in names]
-    else:
-        features = [describe_column(f"{part}_{n}_{m}", atlas) for m in measures for n in names]
-    for total in (total.decode(errors="replace") for total in totals):
-        if total in _HEMISPHERE_TOTALS:
-            total = f"{part}_{total}_{_HEMISPHERE_TOTALS[total]}"
-        feature = describe_column(total)
-        features.append(feature if feature.role in ("summary", "quality") else None)
-    return features
-
-
-def _structure(name: str, atlas: str | None) -> Feature | None:
-    """FastSurfer's segmentation also holds the parcels' volumes, which surface files supersede."""
-    if parcel := re.fullmatch(r"ctx-([lr]h)-(.+)", name):
-        return (
-            None if atlas else describe_column(f"{parcel[1]}_{parcel[2]}_volume", "aparc.DKTatlas")
-        )
-    return describe_column(name, "aseg")
 
 
 def _findings(layout: Layout, asked: str | None, chosen: str | None) -> list[Finding]:

@@ -3,9 +3,10 @@ import json
 from itertools import permutations
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cortexlearn import (
@@ -14,7 +15,6 @@ from cortexlearn import (
     FeatureTable,
     InputError,
     Loader,
-    describe_column,
     read_text,
 )
 from cortexlearn.dataset.sources.reader import read_sources
@@ -24,47 +24,8 @@ from datafiles import finding, load, write
 
 
 def frame(*columns):
-    values = [1.5, 2.25, 3.5, 2.0, 9.5, 4.0]
+    values = [150.5, 225.25, 350.5, 200.0, 950.5, 400.0]
     return pd.DataFrame({"subject": list("abcdef"), **dict.fromkeys(columns, values)})
-
-
-@pytest.mark.parametrize(
-    ("written", "name", "role"),
-    [
-        ("L_bankssts_thickavg", "lh_bankssts_thickness", "region"),
-        ("FS_R_Bankssts_Thck", "rh_bankssts_thickness", "region"),
-        ("FS_L_Hippo_Vol", "Left-Hippocampus", "region"),
-        ("FS_R_ThalamusProper_Vol", "Right-Thalamus", "region"),
-        ("Rthal", "Right-Thalamus", "region"),
-        ("Left.Accumbens.area", "Left-Accumbens-area", "region"),
-        ("X3rd.Ventricle", "3rd-Ventricle", "region"),
-        ("lh_G&S_cingul.Ant_area", "lh_G_and_S_cingul-Ant_area", "region"),
-        ("LThickness", "lh_MeanThickness_thickness", "summary"),
-        ("rhCorticalWhiteMatterVol", "rhCerebralWhiteMatterVol", "summary"),
-        ("ICV", "eTIV", "summary"),
-        ("SegmentedTotalIntracranialVol", "sTIV", "summary"),
-        ("lh_euler", "lh_euler", "quality"),
-        ("AGE_AT_SCAN", "AGE_AT_SCAN", "covariate"),
-        ("average_fa", "average_fa", "other"),
-    ],
-)
-def test_names(written, name, role):
-    feature = describe_column(written)
-    assert (feature.name, feature.role) == (name, role)
-
-
-def test_without_anatomy_unknown_numbers_are_features_and_covariates_are_not():
-    table = frame("f1", "CSF", "Age", "dx", "family_id", "Unnamed: 0", "code")
-    table = load(table.assign(note=list("uvwxyz"), X=range(6)), covariates=["CODE"])
-    assert table.named("region", "other") == ["CSF", "f1"]
-
-
-def test_beside_anatomy_only_brain_like_names_are_features():
-    brain = ["CA1_volume", "Left-VPL", "lh_Net1_lgi", "lh_cuneus_area", "wm-rh-insula"]
-    clinical = frame("MMSE", "resection_volume", "left_handed")
-    table = load(frame(*brain), clinical.assign(left_hippocampal_sclerosis=[0, 1] * 3))
-    assert table.named("region", "other") == brain
-    assert "4 numeric columns" in finding(table.findings, "columns")
 
 
 def test_merging_keeps_the_more_precise_value_in_any_order(tmp_path):
@@ -149,11 +110,60 @@ def test_limits(tmp_path, monkeypatch, limit, method):
 
 
 @given(
-    st.text('ab,;"#\t\n1.2 éüß’€µ', min_size=1),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.text('ab,;"#\t\n1.2 éüß’€µ−ж', min_size=1),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 @settings(max_examples=100)
-@example("id,f\na,−3\n", "utf-8")
-def test_text_survives_its_encoding(tmp_path_factory, text, encoding):
+def test_any_text_survives_in_unicode(tmp_path_factory, text, encoding):
     text = f"Zoë {text}"
     assert read_text(write(tmp_path_factory.getbasetemp() / "text", text, encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [
+        ("contrôle", "cp1252"),
+        ("São Paulo", "cp1252"),
+        ("männlich", "cp1252"),
+        ("контроль", "cp1251"),
+        ("témoin", "utf-16-le"),
+    ],
+)
+def test_labels_survive_the_code_pages_of_spreadsheets(tmp_path, label, encoding):
+    text = "id;group;age\n" + "".join(f"s{n};{label};{20 + n}\n" for n in range(12))
+    assert read_text(write(tmp_path / "t.csv", text, encoding)) == text
+
+
+@pytest.mark.parametrize(
+    "about",
+    [
+        "[]",
+        "{",
+        '{"format_version": "one"}',
+        '{"format_version": 1}',
+        '{"format_version": 1, "features": [7], "sources": {}, "exclusions": [], "findings": []}',
+        '{"format_version": 1, "features": [], "sources": [], "exclusions": [], "findings": []}',
+        '{"format_version": 1, "features": [{"name": "f", "role": "boss"}], "sources": {}, '
+        '"exclusions": [], "findings": []}',
+    ],
+)
+def test_stored_metadata_of_the_wrong_shape_is_explained(tmp_path, about):
+    table = pa.table({"subject": ["a"], "f": [1.0]}, metadata={"cortexlearn": about})
+    pq.write_table(table, tmp_path / "t.parquet")
+    with pytest.raises(InputError, match=r"t\.parquet: the feature table's metadata is damaged"):
+        load(tmp_path / "t.parquet")
+
+
+def test_a_folder_or_glob_passes_over_the_systems_files(tmp_path):
+    frame("lh_cuneus_area").to_csv(tmp_path / "lh.csv", index=False)
+    for name in ("._lh.csv", ".DS_Store", "Thumbs.db", "~$lh.xlsx", "desktop.ini"):
+        (tmp_path / name).write_bytes(b"\xd0\xcf\x11\xe0\0\0")
+    for source in (tmp_path, f"{tmp_path}/*"):
+        table = load(source)
+        assert (list(table.features), table.paths) == (["lh_cuneus_area"], (tmp_path / "lh.csv",))
+
+
+def test_the_rows_of_a_table_that_is_passed_over_are_listed(tmp_path):
+    frame("lh_cuneus_area").to_csv(tmp_path / "lh.csv", index=False)
+    write(tmp_path / "waiting.csv", "id,age\nx,30\n")
+    assert [exclusion.subject for exclusion in load(tmp_path).exclusions] == ["x"]

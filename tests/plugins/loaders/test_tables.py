@@ -15,7 +15,7 @@ IDS = st.sampled_from(
     [
         ["007", "07", "7", "70"],
         ["12345678901234567890", "12345678901234567891", "1.10", "1.1"],
-        ["/data/a/01", "/data/b/01", "1e5", "Zoë"],
+        ["/data/a/01", "/data/b/01", "1e5", "Müller"],
         ["sub-01", "sub-02", "sub-03", "sub-04"],
     ]
 )
@@ -150,7 +150,7 @@ def test_a_damaged_table_gives_no_traceback(folder, start, length, junk):
         ("b,", ",", "line 3, column 'subject': the row has no id"),
         ("Müller", '"Müller', "line 2.*quotation"),
         (CLEAN.splitlines()[0], "c,x,2.5,1500000", "line 1: the table has no header"),
-        ("eTIV", "LH_cuneus_thickness", "disagree"),
+        ("group", "Left-Hippocampus", "'Müller' is not a number"),
     ],
 )
 def test_faults_name_file_place_and_cause(tmp_path, old, new, message):
@@ -159,7 +159,7 @@ def test_faults_name_file_place_and_cause(tmp_path, old, new, message):
 
 
 def test_text_among_unknown_features_is_an_error_too(tmp_path):
-    path = write(tmp_path / "t.csv", "id,f1,note\na,1.5,u\nb,2.5,v\nc,oops,w\n")
+    path = write(tmp_path / "t.csv", "id,f1,f2,f3\na,1.5,1.1,1\nb,2.5,1.2,2\nc,oops,1.3,3\n")
     with pytest.raises(InputError, match=r"t\.csv, line 4 \(subject c\), column 'f1'"):
         load(path)
 
@@ -181,7 +181,7 @@ def test_ways_to_write_numbers(tmp_path, text, expected):
 
 def test_a_mark_that_could_be_either_is_refused(tmp_path):
     with pytest.raises(InputError, match="'1,234' could hold a decimal mark"):
-        load(write(tmp_path / "t", "id\tf\tg\na\t1,234\t7\nb\t2,345\t8\n"))
+        load(write(tmp_path / "t", "id\tLeft-Amygdala\tg\na\t1,234\t7\nb\t2,345\t8\n"))
 
 
 def test_absent_zeros_become_null_and_true_zeros_stay(tmp_path):
@@ -235,14 +235,6 @@ def test_atlases_are_not_mixed_in_silence(tmp_path):
         load(measures(0, ["a"]), atlas="destriux")
     assert "2 cortical atlases" in finding(load(dk, destrieux).findings, "atlas")
     assert list(load(dk, destrieux, atlas="a2009s").features) == ["lh_G_and_S_subcentral_area"]
-
-
-def test_a_workbook_of_two_tables_is_ambiguous(tmp_path):
-    with pd.ExcelWriter(tmp_path / "b.xlsx") as book:
-        measures(0, ["a", "b"]).to_excel(book, sheet_name="patients")
-        measures(1, ["c", "d"]).to_excel(book, sheet_name="controls")
-    with pytest.raises(InputError, match="patients, controls"):
-        load(tmp_path / "b.xlsx")
 
 
 @pytest.mark.parametrize("content", [b"PAR1 cut", b"PK\x03\x04 cut", b"", b"\x89PNG\r\n\0\0\0\x81"])

@@ -1,4 +1,4 @@
-"""From the columns of any table to a feature table: ids, anatomy, numbers and absent values."""
+"""Makes a feature table of any table's columns: finds the ids, the anatomy and the numbers."""
 
 from __future__ import annotations
 
@@ -11,14 +11,17 @@ import pandas as pd
 
 from cortexlearn._utils.arrays import Array, Floats
 from cortexlearn._utils.errors import InputError
-from cortexlearn._utils.names import column_name, evident, match_name, plain
-from cortexlearn._utils.phrases import listing, suggest
-from cortexlearn.anatomy.atlases import DK, REGIONS, infer_atlas
+from cortexlearn._utils.names import evident, is_covariate, match_name, plain
+from cortexlearn._utils.phrases import counted, listing, suggest
 from cortexlearn.anatomy.feature import Feature
-from cortexlearn.anatomy.spellings import VERSION, cannot_be_zero, describe_column
+from cortexlearn.anatomy.spellings import VERSION, describe_column
+from cortexlearn.dataset.findings import Exclusion, Finding
 from cortexlearn.dataset.ids import PERSON
+from cortexlearn.dataset.sources.long_tables import widen
 from cortexlearn.dataset.sources.merge import merge_tables
+from cortexlearn.dataset.sources.naming import Column, describe_columns
 from cortexlearn.dataset.sources.table import FeatureTable
+from cortexlearn.dataset.sources.units import cannot_be_zero, check_ranges, without_absent
 from cortexlearn.io.cells import MISSING_NUMBERS
 from cortexlearn.io.records import Records
 
@@ -32,27 +35,81 @@ def tabulate(
     atlas: str | None = None,
     covariates: Collection[str] = (),
     features: Mapping[str, Feature] | None = None,
+    names: Mapping[str, str] | None = None,
 ) -> FeatureTable:
-    """One row a record. `id` names the column of ids, if this table has it and it is not evident.
+    """Make a feature table of named columns, with ids, numbers and anatomy worked out.
 
-    `covariates` never become features. `features` describes the columns whose anatomy the caller
-    knows; that of the rest is inferred from their names, with `atlas` settling what names cannot.
+    A long table is reshaped to one row a scan. A column that is not recognised as a brain measure
+    gets the role `covariate`.
+
+    Parameters
+    ----------
+    records : Records
+        The columns of a table.
+    id : str, optional
+        The column of ids, if this table has it. By default it is the evident one.
+    atlas : str, optional
+        The atlas of the cortical columns, where their names could be of several.
+    covariates : collection of str, optional
+        Columns that must not become features.
+    features : mapping of str to Feature, optional
+        The columns whose anatomy the caller knows. That of the rest is inferred.
+    names : mapping of str to str, optional
+        The study's table of names: what to read in place of a column's own name.
+
+    Returns
+    -------
+    FeatureTable
+        One row a scan, under FreeSurfer's names and in its units.
+
+    See Also
+    --------
+    merge_tables : Join several such tables.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from cortexlearn import Records, tabulate
+    >>> frame = pd.DataFrame({"id": ["a", "b"], "Hippo_L (ml)": [4.1, 3.9], "MMSE": [29, 24]})
+    >>> table = tabulate(Records.from_frame(frame))
+    >>> table.named("region"), table.named("covariate")
+    (['Left-Hippocampus'], ['MMSE'])
     """
+    records = widen(records, find_id_column(records, id), atlas)
     id_column = find_id_column(records, id)
     subjects, people = _subjects(records, id_column)
-    others = [j for j, name in enumerate(records.names) if name and j != id_column]
-    described = _describe([records.names[j] for j in others], atlas, covariates, features or {})
+    renamed = {plain(old): new for old, new in (names or {}).items()}
+    columns, inferred = {}, []
+    for j, written in enumerate(records.names):
+        if written and j != id_column:
+            name = renamed.get(plain(written), written) if renamed else written
+            titles = (*records.headings.get(written, ()), *records.titles)
+            known = (features or {}).get(written) if name == written else None
+            columns[j] = Column(name, titles, *records.numbers(j), known or Feature(name))
+            inferred += [] if known else [columns[j]]
+    describe_columns(inferred, atlas, covariates)
     layers: list[_Columns] = [{}]
     faults: dict[str, InputError] = {}
-    for column, feature in zip(others, described, strict=True):
-        name = feature.name
+    for j, column in columns.items():
+        values = _values(records, j, column, subjects, faults)
+        name = column.feature.name
         if name in layers[-1]:  # such as the two names of the thalamus, which then merge
             layers.append({})
-        layers[-1][name] = _convert(records, column, feature, subjects, faults)
+        layers[-1][name] = column.feature, values
     if people:
         layers[0].setdefault(PERSON, (Feature(PERSON, "covariate"), np.array(people, object)))
     tables = [(f"column {n} of that name", _table(subjects, c)) for n, c in enumerate(layers, 1)]
-    return replace(merge_tables(tables), id_columns=(records.names[id_column],), faults=faults)
+    scaled = [column.name for column in inferred if column.scale != 1]
+    note = (
+        f"Converted {counted(len(scaled), 'column')} to FreeSurfer's units ({listing(scaled, 4)})."
+    )
+    return replace(
+        merge_tables(tables),
+        exclusions=tuple(Exclusion(*row) for row in records.dropped),
+        findings=(Finding("units", note, "note"),) if scaled else (),
+        id_columns=(records.names[id_column],),
+        faults=faults,
+    )
 
 
 def find_id_column(records: Records, id: str | None) -> int:
@@ -87,7 +144,7 @@ def _can_hold_ids(records: Records, column: int) -> bool:
 
 
 def _subjects(records: Records, column: int) -> tuple[list[str], list[str]]:
-    """Each row's id, and its person where a session column tells a person's rows apart."""
+    """Each row's id; and each row's person, if ids repeat and a session column tells them apart."""
     texts, name = records.text(column), records.names[column]
     if None in texts:
         place = f"{records.place(texts.index(None))}, column '{name}'"
@@ -107,71 +164,39 @@ def _subjects(records: Records, column: int) -> tuple[list[str], list[str]]:
     )
 
 
-def _describe(
-    names: list[str], atlas: str | None, covariates: Collection[str], known: Mapping[str, Feature]
-) -> list[Feature]:
-    inferred = {name: describe_column(name) for name in names if name not in known}
-    shared = {str(feature.region) for feature in inferred.values() if feature.atlas == DK}
-    unknown = any(f.role == "region" and f.atlas is None for f in inferred.values())
-    own = atlas if unknown and atlas not in REGIONS else None
-    atlases = {DK: own or infer_atlas(shared, atlas), None: own}
-    reserved = set(map(plain, covariates))
-    for name, feature in inferred.items():
-        if feature.role == "other" and reserved and plain(name) in reserved:
-            inferred[name] = Feature(name, "covariate")
-        elif (
-            feature.role == "region" and atlases.get(feature.atlas, feature.atlas) != feature.atlas
-        ):
-            inferred[name] = replace(feature, atlas=atlases[feature.atlas])
-        elif feature.role == "covariate":
-            inferred[name] = Feature(column_name(name), "covariate")
-    return [known.get(name) or inferred[name] for name in names]
-
-
-def _convert(
-    records: Records,
-    column: int,
-    feature: Feature,
-    subjects: list[str],
-    faults: dict[str, InputError],
-) -> tuple[Feature, Array]:
-    """A column's values. Text in a column of unknown meaning is noted in `faults`, since only the
-    other sources can tell whether it is a feature."""
+def _values(
+    records: Records, j: int, column: Column, subjects: list[str], faults: dict[str, InputError]
+) -> Array:
+    """The values of the column `j`. Text among numbers of unknown meaning is noted in `faults`,
+    because it is an error only if the column is used."""
+    feature, values = column.feature, column.values
     if feature.name == VERSION:
-        return feature, np.array(records.text(column), object)
-    values, bad = records.numbers(column)
-    if feature.role in ("region", "summary") or feature.measure:
-        if np.count_nonzero(bad):
-            raise records.not_a_number(column, bad, subjects)
-        return feature, values
-    if feature.role == "other" and not np.count_nonzero(bad) and not _counts_rows(values):
-        return feature, values
-    if fault := records.stray_text(column, subjects):
+        return np.array(records.text(j), object)
+    has_text = np.count_nonzero(column.bad)
+    if feature.role == "summary" or feature.region or feature.measure:
+        if has_text:
+            raise records.not_a_number(j, column.bad, subjects)
+        if column.scale == 1:
+            return values
+        is_code = np.isin(values, MISSING_NUMBERS)
+        return np.where(is_code, np.nan, np.round(values * column.scale, 9))
+    if not has_text and (feature.role == "other" or not is_covariate(column.name)):
+        return values
+    if fault := records.stray_text(j, subjects):
         faults[feature.name] = fault
     elif feature.role == "other":
-        feature = Feature(feature.name, "covariate")
-    return feature, records.covariate(column)
-
-
-def _counts_rows(values: Floats) -> bool:
-    return len(values) > 5 and values[1] - values[0] == 1 and bool((np.diff(values) == 1).all())
-
-
-def _without_absent(columns: Floats) -> Floats:
-    """Null the zeros, and codes such as -1, in measures that are positive by nature."""
-    negative = columns[columns < 0]
-    if negative.size < 0.1 * columns.size and not (negative % 1).any():
-        return np.where(columns > 0, columns, np.nan)
-    # The table was centred or adjusted, and where a column crosses zero that is a value like any.
-    return np.where((columns == 0) & ~(columns < 0).any(axis=1, keepdims=True), np.nan, columns)
+        column.demote()
+    return records.covariate(j)
 
 
 def _table(subjects: list[str], columns: _Columns) -> FeatureTable:
     numeric = {name: pair for name, pair in columns.items() if pair[1].dtype != object}
-    matrix = np.array([values for _, values in numeric.values()]).reshape(-1, len(subjects))
+    features = [feature for feature, _ in numeric.values()]
+    matrix: Floats = np.array([values for _, values in numeric.values()]).reshape(-1, len(subjects))
     matrix[np.isin(matrix, MISSING_NUMBERS)] = np.nan
-    positive = np.array([cannot_be_zero(feature) for feature, _ in numeric.values()], bool)
-    matrix[positive] = _without_absent(matrix[positive])
+    positive = np.array(list(map(cannot_be_zero, features)), bool)
+    matrix[positive] = without_absent(matrix[positive])
+    check_ranges(features, matrix)
     frame = pd.DataFrame(matrix.T, pd.Index(subjects, name="subject"), list(numeric), copy=False)
     texts = {name: values for name, (_, values) in columns.items() if name not in numeric}
     if texts:

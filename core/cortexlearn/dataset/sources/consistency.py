@@ -1,4 +1,4 @@
-"""What can be decided only when all sources are seen together."""
+"""Checks across sources: atlases, spellings of ids, exclusions and absent values."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from cortexlearn._utils.arrays import Bools
 from cortexlearn._utils.errors import InputError
-from cortexlearn._utils.phrases import counted, listing, suggest
+from cortexlearn._utils.phrases import listing, suggest
 from cortexlearn.anatomy.atlases import ASEG, find_atlas
-from cortexlearn.anatomy.feature import Feature
-from cortexlearn.anatomy.spellings import looks_like_brain
 from cortexlearn.dataset.findings import Exclusion, Finding
 from cortexlearn.dataset.ids import id_key, select_ids
 from cortexlearn.dataset.sources.merge import Named
 from cortexlearn.dataset.sources.table import FeatureTable
+from cortexlearn.dataset.sources.units import cannot_be_zero
 
 EXCLUDED = "named in `exclude`"
 
@@ -69,11 +69,8 @@ def check_joined(tables: Named, merged: FeatureTable) -> None:
 
 
 def apply_exclusions(table: FeatureTable, exclude: Collection[str]) -> FeatureTable:
-    """Apply `exclude`, and decide which columns are features and which zeros are absent values."""
-    table = _null_absent_indices(_demote_unknown(_exclude(table, exclude)))
-    for name in table.named("other"):
-        if name in table.faults:
-            raise table.faults[name]
+    """Leave out the scans in `exclude`, and null the zeros that stand for absent values."""
+    table = _null_absent_indices(_null_absent_volumes(_exclude(table, exclude)))
     if not len(table.frame) or not (table.features or table.folders):
         raise InputError(
             "the sources hold no scans with measures", "Check `sources` and `exclude`."
@@ -83,12 +80,8 @@ def apply_exclusions(table: FeatureTable, exclude: Collection[str]) -> FeatureTa
             f"The sources hold {len(atlases)} cortical atlases ({listing(atlases)}), and the "
             "columns of all are kept. To use one, name it as `atlas`."
         )
-        table = _noting(table, Finding("atlas", message))
+        table = table.noting(Finding("atlas", message))
     return table
-
-
-def _noting(table: FeatureTable, finding: Finding) -> FeatureTable:
-    return replace(table, findings=tuple(dict.fromkeys((*table.findings, finding))))
 
 
 def _exclude(table: FeatureTable, exclude: Collection[str]) -> FeatureTable:
@@ -106,34 +99,16 @@ def _exclude(table: FeatureTable, exclude: Collection[str]) -> FeatureTable:
     return replace(table, frame=table.frame[~dropped], exclusions=(*table.exclusions, *added))
 
 
-def _demote_unknown(table: FeatureTable) -> FeatureTable:
-    """Beside brain measures, a number of unknown meaning is likely a clinical score."""
-    if not table.has_anatomy:
-        return table
-    unknown = [name for name in table.named("other") if table.features[name].measure is None]
-    demoted = [n for n in unknown if not looks_like_brain(n) or _is_flag(table, n)]
-    if not demoted:
-        return table
-    message = (
-        f"Left out of the features: {counted(len(demoted), 'numeric column')} of no known anatomy, "
-        f"which could give the label away ({listing(demoted)}). To use such a column, name it in "
-        "[feature_sets]."
-    )
-    features = {**table.features, **{name: Feature(name, "covariate") for name in demoted}}
-    return _noting(replace(table, features=features), Finding("columns", message))
-
-
-def _is_flag(table: FeatureTable, name: str) -> bool:
-    values = table.frame[name].to_numpy()
-    return (
-        values.dtype.kind == "f"
-        and np.any(values == 1).item()
-        and bool(((values == 0) | (values == 1) | np.isnan(values)).all())
-    )
+def _null_absent_volumes(table: FeatureTable) -> FeatureTable:
+    """Null volumes of 0 that no brain has, such as the sTIV that FreeSurfer 8.0.0 writes."""
+    names = [n for n, f in table.features.items() if f.unit == "mm^3" and cannot_be_zero(f)]
+    values = table.frame[names].to_numpy(float)
+    absent = (values == 0) & ~(values < 0).any(axis=0)
+    return _nulled(table, names, absent)
 
 
 def _null_absent_indices(table: FeatureTable) -> FeatureTable:
-    """A folding or curvature index can truly be 0, but not where the parcel itself is absent."""
+    """Null a folding or curvature index of 0 where the parcel's other measures are absent."""
     regions = [f for f in table.features.values() if f.role == "region"]
     indices = [f for f in regions if f.measure in ("foldind", "curvind")]
     witnesses = {
@@ -147,10 +122,13 @@ def _null_absent_indices(table: FeatureTable) -> FeatureTable:
     if not pairs:
         return table
     values, witness = (table.frame[list(names)].to_numpy() for names in (pairs, pairs.values()))
-    absent = (values == 0) & np.isnan(witness)
+    return _nulled(table, list(pairs), (values == 0) & np.isnan(witness))
+
+
+def _nulled(table: FeatureTable, names: list[str], absent: Bools) -> FeatureTable:
     if not absent.any():
         return table
     frame = table.frame.copy()
     for column in np.flatnonzero(absent.any(axis=0)):
-        frame.loc[absent[:, column], list(pairs)[column]] = np.nan
+        frame.loc[absent[:, column], names[column]] = np.nan
     return replace(table, frame=frame)

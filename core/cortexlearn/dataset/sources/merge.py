@@ -1,4 +1,4 @@
-"""Many tables into one, by subject and by column. Cells that disagree are an error."""
+"""Merges feature tables by subject and by column. Cells that disagree are an error."""
 
 from __future__ import annotations
 
@@ -22,9 +22,26 @@ Named = Sequence[tuple[str, FeatureTable]]
 
 
 def merge_tables(tables: Named) -> FeatureTable:
-    """Join `(name, table)` pairs, with rows sorted by id and columns by name.
+    """Join feature tables by subject and by column.
 
-    The result does not depend on the order of the tables. The names are for messages.
+    Parameters
+    ----------
+    tables : sequence of (str, FeatureTable)
+        The tables, each with the name by which messages refer to it. Their order does not matter.
+
+    Returns
+    -------
+    FeatureTable
+        Every subject and column, sorted by id and by name.
+
+    Raises
+    ------
+    InputError
+        If two tables disagree in a cell, or give a column different atlases or units.
+
+    See Also
+    --------
+    tabulate : Make a feature table.
     """
     features = _merge_features(tables)
     if len(tables) == 1:
@@ -64,9 +81,21 @@ def _merge_features(tables: Named) -> dict[str, Feature]:
                     f"{feature.atlas} in {source}; their regions share names but not borders",
                     "Choose one with `--atlas`, or `atlas` under [data].",
                 )
-            if first.role == "other" or (feature.atlas and not first.atlas):
+            if first.unit and feature.unit and first.unit != feature.unit:
+                raise InputError(
+                    f"'{name}' is in {first.unit} in {first_source}, and in {feature.unit} in "
+                    f"{source}",
+                    "Give the values of all sources in the same unit.",
+                )
+            if _precedence(feature) > _precedence(first):
                 merged[name] = source, feature
     return {name: merged[name][1] for name in sorted(merged)}
+
+
+def _precedence(feature: Feature) -> tuple[bool, ...]:
+    """Of two descriptions of a column, the fuller one holds, and `region` beats `optional`."""
+    role = feature.role
+    return bool(feature.region), role == "region", bool(feature.atlas), role != "other"
 
 
 def _merge_numbers(tables: Named, index: pd.Index, columns: pd.Index) -> pd.DataFrame:
@@ -102,7 +131,7 @@ def _merge_text(tables: Named, subjects: list[str], name: str) -> list[str | Non
 
 
 def _disagreement(tables: Named, subject: str, column: str) -> InputError:
-    """The last of `tables` against the first that holds the same cell."""
+    """The error for a cell in which the last of `tables` disagrees with an earlier one."""
     cells = [
         (source, table.frame.at[subject, column])
         for source, table in tables

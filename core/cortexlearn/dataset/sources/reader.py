@@ -1,9 +1,10 @@
-"""From the user's sources to one feature table, through whichever loaders recognise them."""
+"""Reads the user's sources into one feature table, each through the loader that recognises it."""
 
 from __future__ import annotations
 
 import glob
 import hashlib
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,20 +14,28 @@ from typing import Any
 import pandas as pd
 
 from cortexlearn._utils.errors import ComponentError, InputError
-from cortexlearn._utils.phrases import counted, listing, suggest
+from cortexlearn._utils.names import match_name
+from cortexlearn._utils.phrases import counted, listing, nearest
 from cortexlearn.anatomy.atlases import atlas_name
-from cortexlearn.dataset.findings import Finding
+from cortexlearn.anatomy.spellings import describe_column
+from cortexlearn.dataset.findings import Exclusion, Finding
 from cortexlearn.dataset.sources.columns import tabulate
 from cortexlearn.dataset.sources.consistency import apply_exclusions, check_joined, keep_atlas
 from cortexlearn.dataset.sources.merge import merge_tables
+from cortexlearn.dataset.sources.roles import choose_features
 from cortexlearn.dataset.sources.table import FeatureTable, Source
+from cortexlearn.dataset.sources.units import check_same_units
 from cortexlearn.io.limits import check_size
 from cortexlearn.io.records import Records
 from cortexlearn.plugin.catalogue import Catalogue, Entry
 from cortexlearn.plugin.components import resolve
 from cortexlearn.plugin.options import load_target, named
 
-_NEVER_TABLES = (".json", ".md", ".toml", ".log", ".py", ".r", ".sh", ".html", ".pdf", ".png")
+_NEVER_TABLES = re.compile(
+    r"(README|LICEN[SC]E|CHANGES).*|.*\.(json|md|toml|log|py|r|sh|html|pdf|png|jpg|docx|pptx|zip)",
+    re.IGNORECASE,
+)
+_SYSTEM_FILES = re.compile(r"(\.|~\$).*|Thumbs\.db|desktop\.ini|Icon\r|__MACOSX", re.IGNORECASE)
 
 
 def read_sources(
@@ -43,11 +52,13 @@ def read_sources(
 ) -> FeatureTable:
     """Read folders, files, globs and DataFrames into one table, sorted by id and by column.
 
-    `covariates` names columns that must not become features. `skip` holds files, such as the
-    participants', that a folder or glob may cover but that are not sources.
+    `names` maps a column's name as written to the name to read in its place. `covariates` lists
+    columns that must not become features. `skip` holds files, such as the participants', that a
+    folder or glob may cover but that are not sources.
     """
     atlas = atlas_name(atlas) if atlas else None
     context: dict[str, Any] = {"atlas": atlas, "id": id, "covariates": tuple(covariates)}
+    context["names"] = names = dict(names or {})
     tables, loaders, swept_up = [], {}, set()
     for source in [sources] if isinstance(sources, Source) else sources:
         if not isinstance(source, str | Path):
@@ -60,11 +71,18 @@ def read_sources(
             if path != base / source:
                 swept_up.add(str(path))
     tables = _without_strays(tables, swept_up)
+    check_same_units(tables)
     merged = merge_tables(keep_atlas(tables, atlas))
     check_joined(tables, merged)
-    return replace(
-        apply_exclusions(merged, exclude), sources=_hashes(tables), loaders=tuple(loaders.values())
-    )
+    merged = choose_features(apply_exclusions(merged, exclude), covariates)
+    regions = {feature.region for feature in merged.features.values()} - {None}
+    meant = {old: describe_column(new) for old, new in names.items()}
+    if unused := [
+        old for old, f in meant.items() if f.name not in merged.features and f.region not in regions
+    ]:
+        message = f"No source has the columns that `names` lists as {listing(unused)}."
+        merged = merged.noting(Finding("columns", message))
+    return replace(merged, sources=_hashes(tables), loaders=tuple(loaders.values()))
 
 
 def matching_paths(source: str | Path, base: Path) -> list[Path]:
@@ -76,17 +94,17 @@ def matching_paths(source: str | Path, base: Path) -> list[Path]:
     found = sorted(glob.glob(pattern, root_dir=base, recursive=True))  # noqa: PTH207
     if not found:
         beside = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
-        hint = suggest(path.name, beside)
+        near = nearest(path.name, beside)
         cause = (
             "no file matches" if glob.has_magic(pattern) else "the file or folder does not exist"
         )
-        raise InputError(cause, hint if hint.startswith("Did") else "Check the path.", path)
+        raise InputError(cause, f"Did you mean '{near}'?" if near else "Check the path.", path)
     return [base / name for name in found]
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Place any fault in the input at `path`."""
+    """Give every input error that is raised inside this block `path` as its file."""
     try:
         yield
     except InputError as error:
@@ -101,7 +119,8 @@ def _expand(
 ) -> Iterator[tuple[Path, Entry[Any]]]:
     paths = matching_paths(source, base)
     for path in paths:
-        if len(paths) > 1 and (path.resolve() in skip or not path.exists()):  # or a broken link
+        stray = _SYSTEM_FILES.fullmatch(path.name) or not path.exists()  # such as a broken link
+        if len(paths) > 1 and (stray or path.resolve() in skip):
             continue
         with reading(path):
             if entry := loader_for(path, catalogue):
@@ -115,8 +134,8 @@ def _expand(
 
 
 def _may_be_table(path: Path) -> bool:
-    hidden = path.name.upper().startswith((".", "~$", "README", "LICENSE", "CHANGES"))
-    return path.is_file() and not hidden and path.suffix.lower() not in _NEVER_TABLES
+    other = _SYSTEM_FILES.fullmatch(path.name) or _NEVER_TABLES.fullmatch(path.name)
+    return path.is_file() and not other
 
 
 def _unrecognised(path: Path, catalogue: Catalogue) -> InputError:
@@ -169,7 +188,10 @@ def _load(
     entry: Entry[Any], path: Path, context: dict[str, Any], exclude: Collection[str]
 ) -> FeatureTable:
     with reading(path):
-        table = _as_table(call_loader(entry, path, exclude=tuple(exclude), **context), context)
+        loaded = call_loader(entry, path, exclude=tuple(exclude), **context)
+        if "names" in named(load_target(entry.component), names=None):  # it has applied them
+            context = context | {"names": {}}
+        table = _as_table(loaded, context, path.name)
         faults = {name: fault.at(path) for name, fault in table.faults.items()}
         table = replace(table, faults=faults, paths=table.paths or (path.absolute(),))
         if path.is_file():
@@ -179,15 +201,18 @@ def _load(
     return table
 
 
-def _as_table(loaded: FeatureTable | pd.DataFrame, context: dict[str, Any]) -> FeatureTable:
+def _as_table(
+    loaded: FeatureTable | pd.DataFrame, context: dict[str, Any], *titles: str
+) -> FeatureTable:
     if not isinstance(loaded, FeatureTable):
-        return tabulate(Records.from_frame(loaded), **context)
+        return tabulate(replace(Records.from_frame(loaded), titles=titles), **context)
     frame = loaded.frame.rename_axis("subject")
     if (
         frame.index.inferred_type in ("string", "empty")
         and frame.index.is_unique
         and set(frame.columns.tolist()) == set(loaded.features)
         and all(dtype == "float64" or dtype.kind == "O" for dtype in set(frame.dtypes))
+        and not any(match_name(name, loaded.features) for name in context["names"])
     ):
         return replace(loaded, frame=frame)
     # A table put together by hand gets the conversions and checks of a plain DataFrame.
@@ -200,7 +225,7 @@ def _as_table(loaded: FeatureTable | pd.DataFrame, context: dict[str, Any]) -> F
 def _without_strays(
     tables: list[tuple[str, FeatureTable]], swept_up: set[str]
 ) -> list[tuple[str, FeatureTable]]:
-    """Drop the files that a folder or glob covered but that are about none of the scans."""
+    """Drop the files that a folder or glob covered and that share no id with the brain measures."""
     if not swept_up:
         return tables
     scans = {s for _, t in tables if t.has_anatomy for s in t.frame.index}
@@ -213,12 +238,17 @@ def _without_strays(
     if strays:
         message = f"Passed over {counted(len(strays), 'table')} with no scan's id or measures."
         note = Finding("sources", message, "note", detail=listing(Path(s).name for s in strays))
-        kept[0] = kept[0][0], replace(kept[0][1], findings=(*kept[0][1].findings, note))
+        rows = [
+            subject for name, table in tables if name in strays for subject in table.frame.index
+        ]
+        listed = [Exclusion(subject, "in a table with no measures") for subject in rows]
+        name, first = kept[0]
+        kept[0] = name, replace(first.noting(note), exclusions=(*first.exclusions, *listed))
     return kept
 
 
 def _hashes(tables: Iterable[tuple[str, FeatureTable]]) -> dict[str, str]:
-    """By name, numbered where sources in different folders share one."""
+    """Each source's SHA-256 by its name, which is numbered if several sources share it."""
     hashes: dict[str, str] = {}
     for name, digest in sorted({pair for _, table in tables for pair in table.sources.items()}):
         hashes[f"{name} ({len(hashes) + 1})" if name in hashes else name] = digest

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -25,14 +25,43 @@ METADATA_KEY = b"cortexlearn"
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """`frame` is indexed by `subject` (text); `features` describes each of its columns.
+    """A table of one row a scan, with a description of each column.
 
-    Columns are float64, with NaN for missing; a covariate or quality column may be text.
-    `sources` maps the name of each source, without its folder, to its SHA-256.
-    `exclusions` and `findings` tell what reading left out and noticed, and are stored too.
-    `loaders` read the sources, and `id_columns` are the columns that held the ids there.
-    `faults` holds, for a column of numbers with some text in it, the error to raise if it is used.
-    `paths` are the absolute paths of the files or folders that were read. They are not stored.
+    Parameters
+    ----------
+    frame : DataFrame of shape (n_scans, n_columns)
+        Indexed by `subject`, which is text. Columns are float64, with NaN for missing values; a
+        covariate or quality column may be text.
+    features : mapping of str to Feature
+        The description of each column.
+    sources : mapping of str to str, optional
+        The SHA-256 of each source, by its name without its folder.
+    exclusions : tuple of Exclusion, optional
+        The rows that were left out in reading, with the reasons.
+    findings : tuple of Finding, optional
+        What reading noticed. This field and those above are stored in the file.
+    loaders : tuple, optional
+        The loaders that read the sources.
+    id_columns : tuple of str, optional
+        The columns that held the ids in the sources.
+    faults : mapping of str to InputError, optional
+        For each column of numbers with some text in it, the error to raise if it is used.
+    paths : tuple of Path, optional
+        The absolute paths of the files or folders that were read.
+    folders : mapping of str to Path, optional
+        Each scan's FreeSurfer folder, where it has one.
+
+    See Also
+    --------
+    tabulate : Make one of any table's columns.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from cortexlearn import FeatureTable, describe_column
+    >>> frame = pd.DataFrame({"eTIV": [1.5e6]}, index=["sub-01"])
+    >>> FeatureTable(frame, {"eTIV": describe_column("eTIV")}).named("summary")
+    ['eTIV']
     """
 
     frame: pd.DataFrame
@@ -47,16 +76,51 @@ class FeatureTable:
     folders: Mapping[str, Path] = field(default_factory=dict)
 
     def named(self, *roles: str) -> list[str]:
-        """The columns that have one of these roles."""
+        """List the columns that have certain roles.
+
+        Parameters
+        ----------
+        *roles : str
+            Any of the roles of a `Feature`.
+
+        Returns
+        -------
+        list of str
+            The names of the columns, in the table's order.
+        """
         return [name for name, feature in self.features.items() if feature.role in roles]
 
     @property
     def has_anatomy(self) -> bool:
         """Whether it holds regional measures. A lone `CSF` could be a laboratory value."""
-        return any(f.role == "region" and f.hemisphere for f in self.features.values())
+        return any(
+            feature.role in ("region", "other") and feature.region not in (None, "CSF")
+            for feature in self.features.values()
+        )
+
+    def noting(self, finding: Finding) -> FeatureTable:
+        """Add a finding, unless the table has it already.
+
+        Parameters
+        ----------
+        finding : Finding
+            What a reader of the results should know.
+
+        Returns
+        -------
+        FeatureTable
+            A copy with that finding.
+        """
+        return replace(self, findings=tuple(dict.fromkeys((*self.findings, finding))))
 
     def write(self, path: Path) -> None:
-        """Store the table as Parquet."""
+        """Store the table as Parquet.
+
+        Parameters
+        ----------
+        path : Path
+            The file to write.
+        """
         numeric = self.frame.select_dtypes("number")
         numbers = dict(zip(numeric, numeric.to_numpy(float).T, strict=True))
         columns = {"subject": pa.array(self.frame.index.tolist(), pa.string())}
@@ -77,7 +141,18 @@ class FeatureTable:
 
     @classmethod
     def read(cls, path: Path) -> FeatureTable:
-        """Open a table that `write` stored."""
+        """Open a stored table.
+
+        Parameters
+        ----------
+        path : Path
+            A file that `write` or `cortex import` wrote.
+
+        Returns
+        -------
+        FeatureTable
+            The table as it was stored.
+        """
         table = read_parquet(path)
         if not isinstance(table, cls):
             raise InputError("this is not a feature table", "Make one with `cortex import`.", path)
@@ -89,12 +164,34 @@ Source: TypeAlias = str | Path | pd.DataFrame | FeatureTable
 
 
 def is_parquet(path: Path) -> bool:
-    """Whether this is a file that starts with Parquet's mark."""
+    """Tell whether a file is in the Parquet format.
+
+    Parameters
+    ----------
+    path : Path
+        A file or folder. Its content decides, and not its extension.
+
+    Returns
+    -------
+    bool
+        Whether it starts with Parquet's mark.
+    """
     return first_bytes(path) == b"PAR1"
 
 
 def read_parquet(path: Path) -> FeatureTable | pd.DataFrame:
-    """A stored feature table, or the plain columns of any other Parquet file."""
+    """Read a Parquet file.
+
+    Parameters
+    ----------
+    path : Path
+        The file.
+
+    Returns
+    -------
+    FeatureTable or DataFrame
+        A stored feature table, or the plain columns of any other Parquet file.
+    """
     check_size(path)
     try:
         with pq.ParquetFile(path) as file:
@@ -102,7 +199,7 @@ def read_parquet(path: Path) -> FeatureTable | pd.DataFrame:
             table = file.read()
         stored = (table.schema.metadata or {}).get(METADATA_KEY)
         frame = table.to_pandas(integer_object_nulls=True)
-        return _restore(frame, json.loads(stored)) if stored else frame
+        return _restore(frame, stored) if stored else frame
     except InputError as error:
         raise error.at(path) from None
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
@@ -111,21 +208,51 @@ def read_parquet(path: Path) -> FeatureTable | pd.DataFrame:
         ) from None
 
 
-def _restore(frame: pd.DataFrame, about: dict[str, Any]) -> FeatureTable | pd.DataFrame:
-    if about["format_version"] > FORMAT_VERSION:
-        raise InputError(
-            f"the feature table has format version {about['format_version']}, and this cortex "
-            f"reads up to {FORMAT_VERSION}",
-            "Upgrade cortexlearn.",
-        )
-    features = {fields["name"]: Feature(**fields) for fields in about["features"]}
-    if {"subject", *features} != set(frame) or not frame["subject"].is_unique:
+@dataclass(frozen=True)
+class _Metadata:
+    """What a stored table holds besides its values."""
+
+    features: tuple[Feature, ...]
+    sources: dict[str, str]
+    exclusions: tuple[Exclusion, ...]
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class _Versioned:
+    format_version: int
+
+
+def _restore(frame: pd.DataFrame, stored: bytes) -> FeatureTable | pd.DataFrame:
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        version = TypeAdapter(_Versioned).validate_json(stored).format_version
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"the feature table has format version {version}, and this cortex reads up to "
+                f"{FORMAT_VERSION}",
+                "Upgrade cortexlearn.",
+            )
+        about = TypeAdapter(_Metadata).validate_json(stored)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"])) or "the whole"
+        cause = f"the feature table's metadata is damaged ({where}: {fault['msg']})"
+        raise InputError(cause, "Make the table again with `cortex import`.") from None
+    features = {feature.name: feature for feature in about.features}
+    measures = [name for name, f in features.items() if f.role not in ("covariate", "quality")]
+    if (
+        {"subject", *features} != set(frame)
+        or not frame["subject"].is_unique
+        or any(dtype.kind not in "fiu" for dtype in frame.dtypes[measures])
+    ):
         return frame  # another program changed it and kept the metadata
     return FeatureTable(
         frame.set_index("subject"),
         features,
-        about["sources"],
-        tuple(Exclusion(**fields) for fields in about["exclusions"]),
-        tuple(Finding(**f | {"subjects": tuple(f["subjects"])}) for f in about["findings"]),
+        about.sources,
+        about.exclusions,
+        about.findings,
         id_columns=("subject",),
     )

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cortexlearn import InputError
+from cortexlearn.dataset.blocks import RegionBlock
 from cortexlearn.simulate import simulated_frames, write_cohort
 from cortexlearn_plugins.loaders.stats_file import Damaged, parse_stats
 from datafiles import assemble, finding, load, write
@@ -238,3 +239,103 @@ def test_real_files_agree_with_pandas(shared):
         for column, measure in {2: "area", 3: "volume", 4: "thickness", 8: "foldind"}.items():
             names = [f"rh_{region}_{measure}" for region in rows[0]]
             np.testing.assert_allclose(frame.loc[subject, names].to_numpy(float), rows[column])
+
+
+MEANS = """# NRows 2
+# ColHeaders  Index SegId NVertices Area_mm2 StructName Mean StdDev Min Max Range SNR
+  1 1000 7769 4879.2 unknown 0.0000 0.0000 0.0000 0.0000 0.0000 -nan
+  2 1035 3703 2524.9 insula {} 7.8253 -47.0510 44.4497 91.5007 2.8001
+"""
+WMPARC = """# ColHeaders Index SegId NVoxels Volume_mm3 StructName normMean
+  1 3035 10540 {} wm-lh-insula 94.1002
+"""
+FURTHER = [
+    ("stats/rh.w-g.pct.stats", MEANS, "rh_insula_contrast", "contrast"),
+    ("stats/lh.aparc.pial_lgi.stats", MEANS, "lh_insula_lgi", "gyrification"),
+    ("stats/wmparc.stats", WMPARC, "wm-lh-insula", "wmparc"),
+    ("mri/rh.hippoSfVolumes-T1.v21.txt", "CA1-head {}\n", "Right-CA1-head", "hippocampal_subfields"),
+    ("mri/lh.amygNucVolumes.txt", "Basal-nucleus {}\n", "Left-Basal-nucleus", "amygdala_nuclei"),
+    ("mri/ThalamicNuclei.v13.T1.volumes.txt", "Left-VA {}\n", "Left-VA", "thalamic_nuclei"),
+    ("stats/thalamic-nuclei.rh.v12.T1.stats", "# x\n1 1 0 {} New\n", "Right-New", "thalamic_nuclei"),
+    ("mri/brainstemSsVolumes.v12.txt", "Pons {}\nWhole_brainstem 9\n", "Pons", "brainstem"),
+]
+
+
+@pytest.mark.parametrize(("file", "text", "name", "measure"), FURTHER)
+def test_further_files_are_features_if_they_are_named(subjects, file, text, name, measure):
+    standard = load(subjects).named("region")
+    for value, subject in enumerate(IDS[:3], 20):
+        write(subjects / subject / file, text.format(value + 0.5))
+    alone = load(f"{subjects}/*/{file}")
+    assert alone.frame[name].to_dict() == dict(zip(IDS, [20.5, 21.5, 22.5], strict=False))
+    assert (alone.named("region"), alone.features[name].measure) == ([name], measure)
+    assert name in load(subjects, f"{subjects}/*/{file}").named("region")
+    write(subjects / IDS[0] / file, text.format("oops"))
+    whole = load(subjects)
+    assert (whole.named("region"), whole.named("optional")) == (standard, [name])
+    assert [feature.name for feature in RegionBlock(whole).select(measure)] == [name]
+    np.testing.assert_array_equal(whole.frame[name], [np.nan, 21.5, 22.5, np.nan])
+    assert "sub-001" in finding(whole.findings, "sources")
+    with pytest.raises(InputError, match="'oops' in place of a number"):
+        load(f"{subjects}/*/{file}")
+
+
+def test_the_main_files_can_be_named_too(pristine):
+    table, whole = load(f"{pristine}/*/stats/*.stats"), load(pristine)
+    pd.testing.assert_frame_equal(table.frame, whole.frame.drop(columns="freesurfer_version"))
+    assert set(table.paths) == set(whole.paths) == set(pristine.glob("*/stats/*.stats"))
+
+
+def test_real_further_files(shared):
+    table = load(shared / "data/single_subjects")
+    assert len(table.named("optional")) == 70 + 68
+    row = table.frame.loc["fs741", ["wm-lh-insula", "lh_insula_contrast"]]
+    assert row.tolist() == [10378.0, 21.9116]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "visit"),
+    [
+        ("sub-{0}/ses-{1}", "ses-"),
+        ("sub-{0}/ses-{1}/anat/freesurfer", "ses-"),
+        ("sub-{0}/sub-{0}_ses-{1}", "ses-"),
+        ("subjects/sub-{0}/ses-{1}/t1/freesurfer_cross_sectional/sub-{0}_ses-{1}", "ses-"),
+        ("sub-{0}/visit{1}", "visit"),
+        ("sub-{0}/tp{1}", "tp"),
+    ],
+)
+def test_nested_visits(subjects, tmp_path, pattern, visit):
+    expected = load(subjects).frame["eTIV"].tolist()
+    for subject, (person, number) in zip(IDS, ["11", "12", "21", "22"], strict=True):
+        shutil.move(subjects / subject, tmp_path / "study" / pattern.format(person, number))
+    scans = f"{tmp_path}/study/{pattern.format('*', '*')}"
+    for source in (tmp_path / "study", scans, f"{scans}/stats/aseg.stats"):
+        frame = load(source).frame
+        assert list(frame.index) == [f"sub-{p}_{visit}{n}" for p in "12" for n in "12"]
+        assert frame["person"].tolist() == ["sub-1", "sub-1", "sub-2", "sub-2"]
+        assert frame["eTIV"].tolist() == expected
+
+
+def test_subjects_set_aside_or_named_like_visits(subjects):
+    shutil.move(subjects / "sub-001", subjects / "excluded" / "sub-001")
+    shutil.move(subjects / "sub-002", subjects / "m02")
+    assert list(load(subjects).frame.index) == ["m02", "sub-003", "sub-004"]
+
+
+def test_other_pipelines_are_recorded(subjects):
+    (subjects / "sub-001/stats/aseg.stats").unlink()
+    volumes = ",total intracranial,left hippocampus,ctx-lh-insula\r\nnative,1.4e6,3405.5,9\r\n"
+    write(subjects / "sub-001/stats/synthseg.vol.csv", volumes)
+    write(subjects / "sub-002/stats/aseg+DKT.stats", "")
+    frame = load(subjects).frame
+    assert frame.loc["sub-001", ["sTIV", "Left-Hippocampus"]].tolist() == [1.4e6, 3405.5]
+    versions = ["recon-all-clinical (7.4.1)", "FastSurfer (7.4.1)", "7.4.1", "7.4.1"]
+    assert frame["freesurfer_version"].tolist() == versions
+
+
+def test_volumes_of_zero_that_no_brain_has_are_null(subjects):
+    path = subjects / "sub-001/stats/aseg.stats"
+    edit(path, r"\S+( +(Left-Lateral-Ventricle|5th-Ventricle))", r"0.0\1")
+    edit(path, "^# NRows", "# Measure SegmentedTotalIntraCranialVol, sTIV, sTIV, 0.0, mm^3\n# NRows")
+    row = load(subjects).frame.loc["sub-001"]
+    assert set(row.index[row.isna()]) == {"sTIV", "Left-Lateral-Ventricle"}

@@ -36,9 +36,11 @@ _WORDS = frozenset().union(
 _AMBIGUOUS = frozenset(
     {"l", "r", "lt", "rt", "left", "right", "ct", "sa", "ad", "md", "rd", "cm", "um", "ml", "cc"}
 )
+_LONGEST = 100
 _SEPARATORS = re.compile(r"[\W_]+")
 _R_PREFIX = re.compile(r"^X(?=\d)")
-_ADJECTIVE = re.compile(r"(?<=nsula|gdala)r(?!h|ight)")  # `insular` is not the right insula
+# Without these endings, `insular` is not the right insula, nor `areas_central` a sulcus.
+_ENDINGS = re.compile(r"(?<=nsula|gdala)r(?!h|ight)|(?i:(?:(?<=area|lume)|(?<=vol|roi))s(?![a-z]))")
 _REPEAT_MARK = re.compile(
     r"([._][xy]|\.+\d+)+$"
 )  # as R and pandas mark a name that a merge repeats
@@ -75,23 +77,28 @@ class Parts:
         return cls(region, side, tuple(sorted(measures)), unit, found)
 
 
+def _plain(text: str) -> str:
+    return _ENDINGS.sub("", unicodedata.normalize("NFKC", text))
+
+
 def _any_of(choices: Iterable[str]) -> str:
     return "|".join(sorted(choices, key=lambda choice: (-len(choice), choice)))
 
 
 @cache
-def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """A known word; and a region with any known words around it. Both are for folded names."""
+def _name_pattern() -> re.Pattern[str]:
+    """A region with any known words around it, in a name without case and punctuation."""
     word = _any_of(_WORDS)
-    name = f"((?:{word}){{0,8}}?)({_any_of(REGION_WORDS)})((?:{word}){{0,8}})"
-    return re.compile(word), re.compile(name)
+    return re.compile(f"((?:{word}){{0,8}}?)({_any_of(REGION_WORDS)})((?:{word}){{0,8}})")
 
 
-def _known_words(text: str) -> list[str] | None:
-    """The words of a text, if it is made of known words alone."""
-    key = fold(text)
-    found = _patterns()[0].findall(key)
-    return found if "".join(found) == key else None
+@lru_cache(maxsize=2**12)
+def _known_words(key: str) -> tuple[str, ...] | None:
+    """The words of a folded text, the longest first, if it is made of known words alone."""
+    for end in range(len(key) if len(key) < _LONGEST else 0, 0, -1):
+        if key[:end] in _WORDS and (rest := _known_words(key[end:])) is not None:
+            return key[:end], *rest
+    return None if key else ()
 
 
 @cache
@@ -122,11 +129,11 @@ def decode(name: str) -> str | None:
 @lru_cache(maxsize=2**16)
 def parse_name(name: str) -> Parts | None:
     """The parts of a name that holds a known region, and otherwise only known words."""
-    text = unicodedata.normalize("NFKC", _R_PREFIX.sub("", decode(name) or name))
+    text = _plain(_R_PREFIX.sub("", decode(name) or name))
     unmarked = _REPEAT_MARK.sub("", text)
     if REGION_WORDS.get(fold(unmarked)) in TOTALS:
         return Parts(REGION_WORDS[fold(unmarked)])
-    if match := _patterns()[1].fullmatch(fold(_ADJECTIVE.sub("", text))):
+    if match := _name_pattern().fullmatch(fold(text)):
         before, spelling, after = match.groups()
         region = REGION_WORDS[spelling]
     elif match := _SIDED_PARCEL.search(text):
@@ -135,7 +142,7 @@ def parse_name(name: str) -> Parts | None:
         before += match["side"] or SIDES[match["letter"].lower()]
     else:
         return None
-    found = _known_words(before), _known_words(after)
+    found = _known_words(fold(before)), _known_words(fold(after))
     if found[0] is None or found[1] is None:
         return None
     parts = Parts.of([*found[0], *found[1]], region)
@@ -161,8 +168,8 @@ def _makes_sense(parts: Parts, spelling: str, text: str) -> bool:
 @lru_cache(maxsize=2**12)
 def parse_title(title: str) -> Parts:
     """The side, measures and unit that a file's name, a sheet's name or a heading gives."""
-    text = unicodedata.normalize("NFKC", title)
-    if (found := _known_words(text)) is not None:
+    text = _plain(title)
+    if (found := _known_words(fold(text))) is not None:
         return Parts.of(found)
     short = {*_SEPARATORS.split(text.casefold()), *words(text)} & _WORDS
     long = [word for word in _WORDS if len(word) > 4 and word in fold(text)]

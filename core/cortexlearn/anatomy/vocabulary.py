@@ -25,10 +25,10 @@ SIDES: dict[str, Side] = {
 }  # fmt: skip
 MEASURE_WORDS = _by_spelling(
     {
-        "thickness": "thicknesses thickavg thick thck thk cth ct",
+        "thickness": "thickavg thick thck thk cth ct",
         "thicknessstd": "thicknesssd thickstd thckstd",
-        "area": "areas surfavg surfarea surfacearea sa",
-        "volume": "volumes vol vols grayvol gmv",
+        "area": "surfavg surfarea surfacearea sa",
+        "volume": "vol grayvol gmv",
         "meancurv": "meancurvature curvature curv",
         "gauscurv": "gausscurv gaussiancurvature",
         "foldind": "foldingindex",
@@ -58,7 +58,7 @@ WHITE_MATTER_WORDS = frozenset({"wm", "wmparc", "whitematter"})
 OTHER_VISIT_WORDS = frozenset({"bl", "instance3"})
 MEAN_WORDS = frozenset({"mean", "avg", "average"})
 FILLER_WORDS = frozenset(
-    """fs freesurfer t1freesurfer catrois roi rois atlas segmentation aseg aparc dk dk40 desikan
+    """fs freesurfer t1freesurfer catroi roi atlas segmentation aseg aparc dk dk40 desikan
     killiany a2009s destrieux ctx cortex cortical subcortical gm gray grey matter gyrus hemi
     hemisphere of in total value dti pet instance2 data table stats csv tsv txt""".split()  # noqa: SIM905
 )

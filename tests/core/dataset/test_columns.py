@@ -75,7 +75,12 @@ def test_a_labs_second_table_has_measures():
         ("data.csv", "ctx-lh-insula", 7000, "lh_insula_volume"),
         ("data.csv", "insula_left (mm2)", 2000, "lh_insula_area"),
         ("data.csv", "insula_left", 3, "lh_insula"),
-        ("vol.csv", "17Networks_RH_VisCent_ExStr_1", 900, "rh_17Networks_RH_VisCent_ExStr_1_volume"),
+        (
+            "vol.csv",
+            "17Networks_RH_VisCent_ExStr_1",
+            900,
+            "rh_17Networks_RH_VisCent_ExStr_1_volume",
+        ),
     ],
 )
 def test_the_files_name_gives_what_a_column_lacks(tmp_path, file, column, value, name):

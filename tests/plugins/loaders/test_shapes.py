@@ -59,7 +59,9 @@ def test_a_long_table_keeps_visits_covariates_and_units_apart():
 def test_a_long_table_with_two_values_for_a_cell_is_refused():
     with pytest.raises(InputError, match="row 1 and row 49: two rows give different values"):
         load(pd.concat([LONG, LONG[:1].assign(value=2.0)]))
-    both = pd.concat([LONG.assign(atlas="DKT"), LONG.assign(atlas="aparc", value=LONG["value"] + 1)])
+    both = pd.concat(
+        [LONG.assign(atlas="DKT"), LONG.assign(atlas="aparc", value=LONG["value"] + 1)]
+    )
     with pytest.raises(InputError, match="--atlas"):
         load(both)
     assert_wide(load(both, atlas="dkt"))
@@ -70,7 +72,11 @@ def test_a_long_table_with_two_values_for_a_cell_is_refused():
     [
         ["ID,Left thickness,,Right thickness,,Left area,,Right area,", ",cuneus,insula" * 4],
         [",Thickness (mm),,,,Surface area,,,", "id" + ",L cuneus,L insula,R cuneus,R insula" * 2],
-        ["Our study", "id" + ",lh_cuneus,lh_insula,rh_cuneus,rh_insula" * 2, ",thickness" * 4 + ",area" * 4],
+        [
+            "Our study",
+            "id" + ",lh_cuneus,lh_insula,rh_cuneus,rh_insula" * 2,
+            ",thickness" * 4 + ",area" * 4,
+        ],
         [HEADER, "text" + ",mm" * 4 + ",(mm²)" * 4],
         [HEADER, "The id" + "".join(f",Measure number {n}" for n in range(8))],
         [f"#{HEADER}"],
@@ -146,7 +152,11 @@ def workbook(path, sheets, hidden=()):
     "sheets",
     [
         {"lh": WIDE.filter(like="lh_"), "rh": WIDE.filter(like="rh_")},
-        {f"{s} {m}": NESTED[m][side] for m in ("thickness", "area") for s, side in [("Left", "lh"), ("R", "rh")]},
+        {
+            f"{s} {m}": NESTED[m][side]
+            for m in ("thickness", "area")
+            for s, side in [("Left", "lh"), ("R", "rh")]
+        },
         {"patients": WIDE[:5], "controls": WIDE[5:]},
         {"first run": pd.concat([WIDE + 1, WIDE.rename("x{}".format)]), "final": WIDE},
     ],

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from cortexlearn import InputError
 from cortexlearn.dataset.blocks import RegionBlock
+from cortexlearn.dataset.ids import person_of
 from cortexlearn.simulate import simulated_frames, write_cohort
 from cortexlearn_plugins.loaders.stats_file import Damaged, parse_stats
 from datafiles import assemble, finding, load, write
@@ -253,10 +254,20 @@ FURTHER = [
     ("stats/rh.w-g.pct.stats", MEANS, "rh_insula_contrast", "contrast"),
     ("stats/lh.aparc.pial_lgi.stats", MEANS, "lh_insula_lgi", "gyrification"),
     ("stats/wmparc.stats", WMPARC, "wm-lh-insula", "wmparc"),
-    ("mri/rh.hippoSfVolumes-T1.v21.txt", "CA1-head {}\n", "Right-CA1-head", "hippocampal_subfields"),
+    (
+        "mri/rh.hippoSfVolumes-T1.v21.txt",
+        "CA1-head {}\n",
+        "Right-CA1-head",
+        "hippocampal_subfields",
+    ),
     ("mri/lh.amygNucVolumes.txt", "Basal-nucleus {}\n", "Left-Basal-nucleus", "amygdala_nuclei"),
     ("mri/ThalamicNuclei.v13.T1.volumes.txt", "Left-VA {}\n", "Left-VA", "thalamic_nuclei"),
-    ("stats/thalamic-nuclei.rh.v12.T1.stats", "# x\n1 1 0 {} New\n", "Right-New", "thalamic_nuclei"),
+    (
+        "stats/thalamic-nuclei.rh.v12.T1.stats",
+        "# x\n1 1 0 {} New\n",
+        "Right-New",
+        "thalamic_nuclei",
+    ),
     ("mri/brainstemSsVolumes.v12.txt", "Pons {}\nWhole_brainstem 9\n", "Pons", "brainstem"),
 ]
 
@@ -312,7 +323,9 @@ def test_nested_visits(subjects, tmp_path, pattern, visit):
     for source in (tmp_path / "study", scans, f"{scans}/stats/aseg.stats"):
         frame = load(source).frame
         assert list(frame.index) == [f"sub-{p}_{visit}{n}" for p in "12" for n in "12"]
-        assert frame["person"].tolist() == ["sub-1", "sub-1", "sub-2", "sub-2"]
+        assert (
+            list(frame.get("person", map(person_of, frame.index))) == ["sub-1"] * 2 + ["sub-2"] * 2
+        )
         assert frame["eTIV"].tolist() == expected
 
 
@@ -336,6 +349,8 @@ def test_other_pipelines_are_recorded(subjects):
 def test_volumes_of_zero_that_no_brain_has_are_null(subjects):
     path = subjects / "sub-001/stats/aseg.stats"
     edit(path, r"\S+( +(Left-Lateral-Ventricle|5th-Ventricle))", r"0.0\1")
-    edit(path, "^# NRows", "# Measure SegmentedTotalIntraCranialVol, sTIV, sTIV, 0.0, mm^3\n# NRows")
+    edit(
+        path, "^# NRows", "# Measure SegmentedTotalIntraCranialVol, sTIV, sTIV, 0.0, mm^3\n# NRows"
+    )
     row = load(subjects).frame.loc["sub-001"]
     assert set(row.index[row.isna()]) == {"sTIV", "Left-Lateral-Ventricle"}

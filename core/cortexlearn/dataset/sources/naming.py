@@ -129,14 +129,13 @@ def _demote_look_alikes(parsed: list[tuple[Column, Parts]]) -> None:
     current = {c.feature.name for c, parts in parsed if not OTHER_VISIT_WORDS & parts.words}
     for column, parts in parsed:
         feature = column.feature
-        in_doubt = not parts.measures and (feature.name != column.name or not feature.hemisphere)
-        in_doubt &= parts.region in PARCELS or (bool(human_range(feature)) and column.scale == 1)
-        in_doubt |= feature.role == "other"
-        rated = in_doubt and len(column.values) > 4 and is_rating(column.values)
-        worded = in_doubt and column.bad.any() and not np.isfinite(column.values).any()
+        renamed = feature.name != column.name or not feature.hemisphere
+        sized = parts.region in PARCELS or (feature.region and human_range(feature))
+        in_doubt = feature.role == "other" or (sized and renamed and not parts.measures)
+        rated = len(column.values) > 4 and is_rating(column.values) and column.scale == 1
+        worded = column.bad.any() and not np.isfinite(column.values).any()
         if (
-            rated
-            or (worded and feature.role != "summary" and not feature.hemisphere)
+            (in_doubt and (rated or (worded and not feature.hemisphere)))
             or (len(str(parts.region)) == 2 and len(nuclei) < FAMILY)
             or (OTHER_VISIT_WORDS & parts.words and feature.name in current)
         ):

@@ -1,7 +1,8 @@
 import os
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-os.environ.setdefault("OMP_NUM_THREADS", "1")
+from cortexlearn.execution.threads import ONE_THREAD
+
+os.environ.update(ONE_THREAD)  # before numpy loads
 
 from pathlib import Path
 

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import atexit
 import gc
+import io
 import os
+import signal
 import sys
 import warnings
 
 from cortexlearn._utils.errors import ComponentError, InputError, RunError
+from cortexlearn.execution.threads import ONE_THREAD
 
 
 def main() -> None:
     """Exit with 0 on success, 2 on a fault in the input, and 1 on anything else."""
-    for library in ("OMP", "OPENBLAS", "MKL"):  # cortex runs one worker a core instead
-        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+    os.environ.update({**ONE_THREAD, **os.environ})
+    if isinstance(sys.stdout, io.TextIOWrapper):  # as standard error does, in any code page
+        sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a job's time is up: stop cleanly
     # Collecting garbage among freshly imported modules would take a tenth of a short study's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

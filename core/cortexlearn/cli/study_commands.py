@@ -21,9 +21,11 @@ def check(study: StudyFile, plugin: Plugins = None, jobs: Jobs = None) -> None:
     """Check a study's data and plan, and estimate its time. Nothing is fitted."""
     from cortexlearn.api.preparation import prepare
     from cortexlearn.cli.display import print_plan
+    from cortexlearn.dataset.surfaces.workspace import Workspace
     from cortexlearn.execution.workers import count_jobs
 
-    print_plan(prepare(study, plugin or ()), count_jobs(jobs))
+    workspace = Workspace(jobs=count_jobs(jobs), planning_only=True)
+    print_plan(prepare(study, plugin or (), workspace=workspace), workspace.jobs)
 
 
 def run(
@@ -49,10 +51,15 @@ def run_and_print(
 ) -> Results:
     """Run a study, or `only` some of its analyses, and print what it found."""
     from cortexlearn.api.preparation import prepare
-    from cortexlearn.api.run import run_prepared
+    from cortexlearn.api.run import run_prepared, surface_workspace
     from cortexlearn.cli.display import print_findings, print_results
+    from cortexlearn.cli.maps_display import print_maps
+    from cortexlearn.persistence.folder import stored_analyses
 
-    prepared = prepare(study, plugins, only=only)
+    if only:  # the folder's other results are kept, by making them again from the saved tasks
+        only = {*only, *stored_analyses(out)}
+    workspace = surface_workspace(out, options["jobs"], progress=True)
+    prepared = prepare(study, plugins, only=only, workspace=workspace)
     print_findings(early := prepared.dataset.findings)
     try:
         results = run_prepared(prepared, out, progress=True, **options)
@@ -61,7 +68,8 @@ def run_and_print(
         sys.stdout.flush()
         os._exit(130)  # a plain exit would wait for threads that are deep in a solver
     print_results(results)
-    print_findings(results.record.run.findings[len(early) :])
+    print_maps(results.record)
+    print_findings(finding for finding in results.record.run.findings if finding not in early)
     typer.echo(f"\nResults: {out}" + (f"\nReport: {out / PAGE}" * options["report"]))
     return results
 

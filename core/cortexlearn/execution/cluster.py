@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import pickle
+import sys
 import uuid
 from collections import deque
 from collections.abc import Iterator
@@ -14,12 +16,13 @@ from typing import Any
 import cloudpickle
 
 from cortexlearn._utils.errors import InputError, RunError
-from cortexlearn._utils.phrases import listing
+from cortexlearn._utils.phrases import counted, listing
 from cortexlearn.execution.fingerprints import versions
 from cortexlearn.execution.workers import drain, single_threaded
 from cortexlearn.execution.workload import OnDone, Work, Workloads, components_of, perform
 
-_WAIT_FOR_WORKERS = 3600  # seconds; a batch system may take a while to start the first
+# Seconds to wait for a batch system to start the first worker, and to replace the last.
+_WAIT_FOR_FIRST, _WAIT_FOR_NEXT = 3600, 300
 
 
 @contextmanager
@@ -36,7 +39,9 @@ def _connected(cluster: Any) -> Iterator[Any]:
         raise InputError("a cluster needs dask.distributed", mend) from None
     except (OSError, ValueError) as error:
         cause = f"no scheduler answers at '{cluster}' ({error})"
-        raise InputError(cause, "Give its address, as tcp://HOST:PORT.") from None
+        raise InputError(
+            cause, "Give its address, as tls://HOST:PORT or tcp://HOST:PORT."
+        ) from None
     with client:
         yield client
 
@@ -48,7 +53,7 @@ def run_on_cluster(workloads: Workloads, queue: deque[Work], cluster: Any, on_do
 
         needed, executor = _needed(workloads), client.get_executor(pure=False)
         try:
-            client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS)
+            _await_worker(client, "The cluster has no workers yet", _WAIT_FOR_FIRST)
             _check_workers(client, needed)
             # As a task's result, the plan is made again if every worker that holds it dies.
             token = uuid.uuid4().hex
@@ -59,12 +64,27 @@ def run_on_cluster(workloads: Workloads, queue: deque[Work], cluster: Any, on_do
                 queue,
                 window,
                 on_done,
+                lambda: _await_worker(client, "The cluster has lost every worker", _WAIT_FOR_NEXT),
             )
-        except (KilledWorker, CancelledError, TimeoutError) as error:
+        except (KilledWorker, CancelledError, OSError) as error:
             raise RunError(f"The cluster lost its workers or its scheduler: {error!r}.") from error
         finally:
             with suppress(Exception):  # the scheduler may be gone, and the first fault says more
                 executor.shutdown(wait=False)
+
+
+def _await_worker(client: Any, state: str, seconds: int) -> None:
+    """Return once there is a worker. Dask itself would wait for ever, and in silence."""
+    if client.nthreads():
+        return
+    given = os.environ.get("CORTEX_WORKER_WAIT", "")
+    seconds = int(given) if given.isdecimal() else seconds
+    wait = counted(seconds, "second")
+    print(f"{state}. Waiting up to {wait} for one.", file=sys.stderr, flush=True)
+    try:
+        client.wait_for_workers(1, timeout=seconds)
+    except TimeoutError:
+        raise RunError(f"{state}, and none came in {wait}. Start new ones.") from None
 
 
 def _needed(workloads: Workloads) -> dict[str, str]:

@@ -1,19 +1,20 @@
-"""Finished work, saved as it completes."""
+"""The results of finished tasks, saved as they complete."""
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
 
-from cortexlearn._utils.errors import InputError
+# SQLite's own locks fail on many network file systems. The caller holds the folder instead.
+_WITHOUT_LOCKS = "win32-none" if os.name == "nt" else "unix-none"
 
 
 class Ledger:
-    """Outcomes by key, in SQLite: a save is whole or absent, whatever stops the run.
+    """Results by key, in SQLite: a save is whole or absent, whatever stops the run.
 
-    An open ledger holds its file's lock. The system releases that when the process ends, however
-    it ends, so it is also what keeps a second run out of the folder.
+    Only one process may have a file open at a time. With no path, the ledger is in memory.
     """
 
     def __init__(self, path: Path | None) -> None:
@@ -21,28 +22,23 @@ class Ledger:
             self._open(path)
         except sqlite3.DatabaseError as error:
             self.close()
-            if path and error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-                mend = "Wait for it to end, or choose another --out."
-                raise InputError(
-                    "another run is using this folder", mend, path.parents[1]
-                ) from None
             if path is None or error.sqlite_errorname not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
                 raise
-            for file in path.parent.glob(f"{path.name}*"):  # it holds nothing that cannot be redone
-                file.unlink()
+            os.truncate(path, 0)  # it holds nothing that cannot be redone; its permissions stay
             self._open(path)
 
     def _open(self, path: Path | None) -> None:
-        self._database = sqlite3.connect(path or ":memory:", timeout=0.2)
-        # With an exclusive lock, the log needs no shared memory and so works on network drives.
+        name = f"{path.absolute().as_uri()}?vfs={_WITHOUT_LOCKS}" if path else ":memory:"
+        # A network path in a URI has its host where SQLite wants none.
+        name = name if name.startswith("file:///") else name.replace("file://", "file:////")
+        self._database = sqlite3.connect(name, uri=True)
+        # In exclusive mode, the log needs no shared memory and so works on network drives.
         self._database.executescript(
             """
             PRAGMA locking_mode = EXCLUSIVE;
             PRAGMA journal_mode = WAL;
             PRAGMA synchronous = NORMAL;
-            BEGIN EXCLUSIVE;
             CREATE TABLE IF NOT EXISTS outcomes (key TEXT PRIMARY KEY, json TEXT);
-            COMMIT;
             """
         )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import multiprocessing
 import os
-import pickle
+import shutil
 import signal
 import sys
 import threading
@@ -14,18 +14,20 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from cortexlearn._utils.errors import RunError
+from cortexlearn.execution.sharing import Shared
+from cortexlearn.execution.threads import ONE_THREAD
 from cortexlearn.execution.workers import drain
 from cortexlearn.execution.workload import OnDone, Work, Workloads, components_of, perform
 
 # The seconds of work that repay a new interpreter, or a fork of this one.
 _WORTH_SPAWNING, _WORTH_FORKING = 4.0, 0.05
 _LOADING = 1.0  # seconds that loading the kernels may take
-_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
 
 def run_locally(workloads: Workloads, queue: deque[Work], jobs: int, on_done: OnDone) -> None:
@@ -102,32 +104,37 @@ def _spawned(workloads: Workloads, jobs: int) -> Iterator[Executor]:
     """New interpreters. Unlike the standard library's, they do not run the user's script again."""
     from joblib.externals import loky
 
-    setup = (cloudpickle.dumps(workloads), os.getpid())
-    pool = loky.ProcessPoolExecutor(
-        jobs, initializer=_start_worker, initargs=setup, env=_ONE_THREAD
-    )
-    try:
-        yield pool
-    finally:
-        pool.shutdown(kill_workers=True)
+    with TemporaryDirectory(prefix="cortex-", ignore_cleanup_errors=True) as folder:
+        setup = (Shared(workloads, Path(folder)), os.getpid())
+        pool = loky.ProcessPoolExecutor(
+            jobs, initializer=_start_worker, initargs=setup, env=ONE_THREAD
+        )
+        try:
+            yield pool
+        finally:
+            pool.shutdown(kill_workers=True)
 
 
 _worker_workloads: Workloads
 
 
-def _start_worker(workloads: Workloads | bytes, parent: int) -> None:
+def _start_worker(workloads: Workloads | Shared[Workloads], parent: int) -> None:
     global _worker_workloads
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C for all
-    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
-    os.environ.update(_ONE_THREAD)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    folders = [workloads.folder] if isinstance(workloads, Shared) else []
+    threading.Thread(target=_end_with, args=[parent, folders], daemon=True).start()
+    os.environ.update(ONE_THREAD)
     threadpool_limits(1)  # a fork would wait for ever on OpenMP threads that it did not inherit
-    _worker_workloads = pickle.loads(workloads) if isinstance(workloads, bytes) else workloads
+    _worker_workloads = workloads.load() if isinstance(workloads, Shared) else workloads
 
 
-def _end_with(parent: int) -> None:
-    """A parent that was killed cannot stop its workers."""
+def _end_with(parent: int, folders: Iterable[Path]) -> None:
+    """A parent that was killed can neither stop its workers nor remove the data it gave them."""
     while os.getppid() == parent:
         time.sleep(0.2)
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
     os._exit(1)
 
 

@@ -16,6 +16,7 @@ from cortexlearn.execution.workload import OnDone, Work, Workloads, components_o
 from cortexlearn.plugin.options import load_target
 
 _ALLOCATIONS = ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "NCPUS", "PBS_NUM_PPN", "NSLOTS")
+_SILENCE = 2.0  # seconds
 
 
 def count_jobs(jobs: int | None) -> int:
@@ -48,10 +49,12 @@ def drain(
     queue: deque[Work],
     window: int,
     on_done: OnDone,
+    on_silence: Callable[[], None] = lambda: None,
 ) -> None:
     """Keep `window` tasks under way until the queue is empty.
 
-    If it raises, stopping those is left to the pool that has them.
+    `on_silence` is called every few seconds while none finishes. If this raises, stopping the
+    tasks is left to the pool that has them.
     """
     running: dict[Future[list[str]], Work] = {}
     while True:
@@ -60,6 +63,8 @@ def drain(
             running[submit(work)] = work
         if not running:
             return
-        done, _ = wait(running, return_when=FIRST_COMPLETED)
+        done, _ = wait(running, _SILENCE, FIRST_COMPLETED)
+        if not done:
+            on_silence()
         for future in sorted(done, key=lambda future: future.exception() is not None):
             on_done(running.pop(future), future.result())

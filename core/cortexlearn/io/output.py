@@ -37,7 +37,7 @@ def writing(out: Path) -> Iterator[None]:
         yield
     except OSError as error:
         cause = f"it cannot be written ({error.strerror or error})"
-        raise WriteError(cause, "Choose another --out.", out) from None
+        raise WriteError(cause, "Choose another --out.", out) from error
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from cortexlearn._utils.errors import InputError
 from cortexlearn.io.output import Output, writing
 from cortexlearn.record import layout
 from cortexlearn.record.layout import FEATURES, PAGE, RUN, WORK, is_of_report
+from cortexlearn.record.run import FRAMES_OF_VERSION_1
 from cortexlearn.record.store import read_run
 
 _TABLES = """
@@ -43,7 +44,10 @@ def adopt_earlier_files(output: Output) -> None:
         *layout.STATISTICS,
         *layout.REPORT,
     }
-    names |= {*map(layout.frame_file, layout.FRAMES), *map(layout.table_file, _TABLES.split())}
+    names |= {
+        *map(layout.frame_file, FRAMES_OF_VERSION_1),
+        *map(layout.table_file, _TABLES.split()),
+    }
     names |= {f"{layout.MODELS}/{p.name}" for p in (folder / layout.MODELS).glob("[0-9]*-*.json")}
     for listing in filter(lambda path: path.is_file(), (folder / ".drawn", folder / PAGE)):
         stems = re.findall(r"((?:figures/|tables/report-)[\w-]+)\.", listing.read_text("latin-1"))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import stat
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -11,19 +12,28 @@ import pandas as pd
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.phrases import listing
 from cortexlearn.execution.ledger import Ledger
-from cortexlearn.io.output import Output, writing
+from cortexlearn.io.output import Output
 from cortexlearn.io.permissions import restrict
 from cortexlearn.persistence.adoption import adopt_damaged_run, adopt_earlier_files
+from cortexlearn.persistence.lock import locked
 from cortexlearn.persistence.study_changes import study_changes
 from cortexlearn.record import layout
 from cortexlearn.record.layout import PAGE, PARTICIPANTS, RUN, WORK, is_of_report
 from cortexlearn.record.record import Record
+from cortexlearn.record.run import FRAMES_OF_VERSION_1
 from cortexlearn.record.store import read_run, write_tables
 
 
 def results_output(folder: Path, reads: Collection[Path]) -> Output:
     """The files of a results folder, for a command that reads `reads`."""
     return Output(folder, "results", reads)
+
+
+def stored_analyses(folder: Path) -> list[str]:
+    """The analyses whose results a folder holds, if it holds any that can be read."""
+    with suppress(InputError):
+        return read_run(folder / RUN).analyses
+    return []
 
 
 def publishing_report(folder: Path) -> AbstractContextManager[Path]:
@@ -75,13 +85,17 @@ def reopen(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _ledger(output: Output) -> Iterator[Ledger]:
-    file = output.folder / WORK / "ledger.sqlite"
-    with writing(output.folder):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.touch()
-        restrict([file.parent, *file.parent.rglob("*")], output.folder, output.reads)
-    with closing(Ledger(file)) as ledger:
-        yield ledger
+    work = output.folder / WORK
+    with ExitStack() as held:
+        try:
+            work.mkdir(parents=True, exist_ok=True)
+            (file := work / "ledger.sqlite").touch()
+            restrict([work, *work.rglob("*")], output.folder, output.reads)
+            held.enter_context(locked(work, stat.S_IMODE(file.stat().st_mode)))
+        except OSError as error:
+            cause = f"it cannot be written ({error.strerror})"
+            raise InputError(cause, "Choose another folder.", output.folder) from None
+        yield held.enter_context(closing(Ledger(file)))
 
 
 def _check_study(folder: Path, record: Record) -> None:
@@ -97,7 +111,7 @@ def _check_study(folder: Path, record: Record) -> None:
 
 def _check_files(output: Output, report: bool) -> None:
     """Refuse now what would be refused at the end, as far as the names can be foreseen."""
-    frames = map(layout.frame_file, layout.FRAMES)
+    frames = map(layout.frame_file, FRAMES_OF_VERSION_1)
     names = [RUN, layout.FEATURES, PARTICIPANTS, *layout.STATISTICS, *layout.REPORT, *frames]
     written = output.written()
     for name in (layout.TABLES, layout.FIGURES, layout.MODELS, layout.MAPS):

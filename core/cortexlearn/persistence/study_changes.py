@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from cortexlearn.dataset.cohort.settings import Role
 from cortexlearn.dataset.sources.table import FeatureTable
 from cortexlearn.record.layout import FEATURES
 from cortexlearn.record.record import Record
 from cortexlearn.record.run import Run
 from cortexlearn.record.store import read_participants
 
-_ROLES = {"label", "person", "age", "sex", "site", "side"}
 _METHODS = ("preprocess", "selectors", "classifiers", "regressors")
 
 
@@ -29,15 +29,17 @@ def study_changes(folder: Path, old: Run, record: Record) -> list[str]:
     steps = before.pop("preprocess")
     same = {
         # The other keys of [data] only say how to find the data.
-        "the data": old.hashes.data == new.hashes.data or _same_data(folder, record),
+        "the data": old.hashes.data == new.hashes.data or _same_data(folder, old, record),
         "the data of the surfaces": all(
             new.hashes.sources.get(name) == digest
             for name, digest in old.hashes.sources.items()
-            if name.removeprefix("surfaces.") in before.get("surfaces", ())
+            if name.removeprefix("surfaces.") in old.study.surfaces
         ),
+        **{f"no {name}": name in new.analyses for name in old.analyses},
         "mirror": before.pop("data")["mirror"] == after["data"]["mirror"],
         "the columns in use": all(
-            getattr(old.columns, role) in (None, getattr(new.columns, role)) for role in _ROLES
+            getattr(old.columns, role) in (None, getattr(new.columns, role))
+            for role in get_args(Role)
         ),
         "[preprocess]": steps is None or [*steps.items()] == [*(after["preprocess"] or {}).items()],
         **{key: was[key] == now[key] for key in was},
@@ -64,9 +66,9 @@ def _covers(after: Any, before: Any) -> bool:
     return bool(before == after)
 
 
-def _same_data(folder: Path, record: Record) -> bool:
+def _same_data(folder: Path, run: Run, record: Record) -> bool:
     """The hash also changes when a study only uses more of the participants' columns, or fewer."""
-    stored = read_participants(folder)
+    stored = read_participants(folder, run)
     shared = stored.columns.intersection(record.participants.columns)
     pairs = (
         (FeatureTable.read(folder / FEATURES).frame, record.features.frame),

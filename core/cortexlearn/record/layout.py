@@ -10,7 +10,6 @@ FEATURES, PARTICIPANTS = "features.parquet", "participants.parquet"
 TABLES, FIGURES, MODELS, MAPS, WORK = "tables", "figures", "models", "maps", ".work"
 REPORT = (PAGE, "methods.md", "methods.bib")
 STATISTICS = ("summary.csv", "regression.csv", "importance.parquet")
-FRAMES = ("predictions", "folds", "selections", "curves", "permutations", "learning", "baseline")
 
 
 def is_of_report(name: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 import pyarrow as pa
@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.phrases import listing
+from cortexlearn.dataset.cohort.settings import Role
 from cortexlearn.dataset.sources.table import FeatureTable
 from cortexlearn.io.spreadsheet import write_csv
 from cortexlearn.record.layout import FEATURES, OUTLINES, PARTICIPANTS, RUN, frame_file
@@ -94,15 +95,19 @@ def read_record(folder: Path) -> Record:
     return Record(
         run=run,
         features=FeatureTable.read(folder / FEATURES),
-        participants=read_participants(folder),
+        participants=read_participants(folder, run),
         outlines=read_json(folder / OUTLINES) if (folder / OUTLINES).is_file() else {},
-        frames={name: _read_frame(folder / frame_file(name)) for name in run.frames},
+        frames={
+            name: _read_frame(folder / frame_file(name), run.frame_columns.get(name, ()))
+            for name in run.frames
+        },
     )
 
 
-def read_participants(folder: Path) -> pd.DataFrame:
+def read_participants(folder: Path, run: Run) -> pd.DataFrame:
     """The stored participants, indexed by subject."""
-    frame = _read_frame(folder / PARTICIPANTS, ["subject"])
+    roles = filter(None, (getattr(run.columns, role) for role in get_args(Role)))
+    frame = _read_frame(folder / PARTICIPANTS, ["subject", *roles])
     return frame.set_index("subject").rename(columns={"subject (participants)": "subject"})
 
 

@@ -1,6 +1,7 @@
 """Stops, reruns and rivals. A plugin file logs each ranking, and can hold a run midway."""
 
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -9,10 +10,12 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from cortexlearn import InputError, load_results, run_study
 from cortexlearn.execution import local
+from cortexlearn.execution.sharing import Shared
 from cortexlearn.execution.workers import count_jobs
 from studies import assert_same_results, command, cortex, make_study, make_table, run, write_study
 
@@ -88,8 +91,11 @@ def alive(pid):
 
 
 @posix
-@pytest.mark.parametrize("fault", ["ctrl-c", "kill", "dead worker"])
-@pytest.mark.parametrize("forked", [False, True][: 1 + (sys.platform == "linux")])
+@pytest.mark.parametrize(
+    ("fault", "forked"),
+    [(fault, False) for fault in ("ctrl-c", "kill", "dead worker")]
+    + [(fault, sys.platform == "linux") for fault in ("time up", "kill", "dead worker")],
+)
 def test_a_stopped_run_resumes_to_the_same_results(bench, fault, forked):
     import psutil
 
@@ -101,9 +107,9 @@ def test_a_stopped_run_resumes_to_the_same_results(bench, fault, forked):
     if fault == "dead worker":
         os.kill(bench.calls()[-1], signal.SIGKILL)
     else:
-        process.send_signal(signal.SIGINT if fault == "ctrl-c" else signal.SIGKILL)
+        process.send_signal({"ctrl-c": signal.SIGINT, "time up": signal.SIGTERM}.get(fault, 9))
     _, errors = process.communicate(timeout=60)
-    assert process.returncode == {"ctrl-c": 130, "kill": -9, "dead worker": 1}[fault]
+    assert process.returncode == {"kill": -9, "dead worker": 1}.get(fault, 130)
     assert fault == "kill" or ("same command resumes" in errors and "Traceback" not in errors)
     wait_until(lambda: not any(map(alive, workers)))
     assert [path.name for path in bench.out.iterdir()] == [".work"]
@@ -149,6 +155,55 @@ def test_a_second_run_on_a_folder_is_refused(bench):
     bench.release()
     first.communicate(timeout=60)
     assert first.returncode == 0 and len(bench.calls()) == RANKINGS
+
+
+NO_LOCKS = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+int flock(int file, int how) { errno = ENOLCK; return -1; }
+int fcntl64(int file, int what, ...) {
+    __builtin_va_list more;
+    __builtin_va_start(more, what);
+    if (what == F_SETLK || what == F_SETLKW || what == F_GETLK) return flock(file, what);
+    int (*real)(int, int, ...) = dlsym(RTLD_NEXT, "fcntl64");
+    return real(file, what, __builtin_va_arg(more, void *));
+}
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="needs Linux and cc")
+def test_a_file_system_without_locks_keeps_rivals_out_and_resumes_after_a_kill(bench, monkeypatch):
+    library = bench.folder / "no_locks.so"
+    compiler = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library, "-ldl"]
+    subprocess.run(compiler, input=NO_LOCKS, text=True, check=True)
+    monkeypatch.setenv("LD_PRELOAD", str(library))  # every lock fails, as on such an NFS mount
+    first = bench.start("--jobs", 1)
+    second = cortex(*bench.words)
+    assert second.returncode == 2 and f"delete {bench.out}/.work/running" in second.stderr
+    first.kill()
+    first.communicate(timeout=60)
+    bench.release()
+    resumed = cortex(*bench.words, "--jobs", 1)
+    assert resumed.returncode == 0 and len(bench.calls()) <= RANKINGS + 4, resumed.stderr
+
+
+def test_a_console_in_windows_1252_shows_what_it_can(tmp_path):
+    study = write_study(tmp_path, make_table(groups=("ILAE ≥ 2", "contrôle")), make_study())
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    words = ("run", study, "--out", tmp_path / "out", "--no-report", "--jobs=1")
+    done = cortex(*words, env=environment, encoding="cp1252")
+    assert done.returncode == 0, done.stderr
+    assert "ILAE \\u2265 2" in done.stdout and "contrôle" in done.stdout
+
+
+def test_new_interpreters_share_large_arrays_and_may_change_their_own_copy(tmp_path):
+    arrays = [np.arange(2.0**18).reshape(512, -1).T, np.arange(3)]
+    sent = pickle.dumps(Shared(arrays, tmp_path))
+    assert len(sent) < 2000
+    pickle.loads(sent).load()[0][:] = 0
+    np.testing.assert_equal(pickle.loads(sent).load(), arrays)
 
 
 @posix
@@ -282,9 +337,11 @@ def test_blas_has_one_thread_in_every_worker(jobs, monkeypatch):
         assert {
             pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"
         } == {1}
+        assert jobs == 1 or os.environ["VECLIB_MAXIMUM_THREADS"] == "1"  # Apple's Accelerate
         return X.var(axis=0)
 
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    monkeypatch.setenv("VECLIB_MAXIMUM_THREADS", "2")
     study = make_study(selectors={"count": {}})
     with threadpool_limits(2):
         results = run(make_table(), study, plugins=[Selector("count", count_threads)], jobs=jobs)
@@ -322,6 +379,20 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(bench, scheduler)
     _, errors = process.communicate(timeout=180)
     assert process.returncode == 0, errors
     assert_same_results(load_results(bench.out), bench.run(bench.folder / "local"))
+
+
+@posix
+def test_a_cluster_that_loses_every_worker_says_so_and_stops(bench, scheduler, monkeypatch):
+    monkeypatch.setenv("CORTEX_WORKER_WAIT", "1")
+    process = bench.start("--cluster", scheduler.scheduler_address)
+    for nanny in scheduler.workers.values():
+        scheduler.sync(nanny.close, timeout=0.5)
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == 1 and "lost every worker. Waiting up to 1 second" in errors
+    assert "same command resumes" in errors and "Traceback" not in errors
+    bench.release()
+    bench.run()
+    assert len(bench.calls()) <= RANKINGS + 2 * 4
 
 
 def test_a_worker_that_lacks_a_plugin_is_named_before_work_starts(tmp_path, scheduler, monkeypatch):

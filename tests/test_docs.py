@@ -62,7 +62,7 @@ def commands(command, path):
 def keys_of(annotation):
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for key, field in annotation.model_fields.items():
-            yield key
+            yield field.alias or key
             yield from keys_of(field.annotation)
     for part in get_args(annotation):
         yield from keys_of(part)

@@ -29,7 +29,7 @@ _EDITED_AFTER = 60  # seconds by which a file is younger than those that were wr
 
 
 def adopt_earlier_files(output: Output) -> None:
-    """Give a receipt to results that lack one. A file that was evidently edited stays the user's."""
+    """Give a receipt to results that lack one. A file that was plainly edited stays the user's."""
     folder = output.folder
     # cortex 0.1.0 kept run.json in .work while it moved results in.
     if output.written() or not any((folder / run).is_file() for run in (RUN, f"{WORK}/{RUN}")):

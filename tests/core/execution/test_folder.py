@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from cortexlearn import InputError, load_results, run_study
@@ -278,7 +278,7 @@ STEPS = st.one_of(
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@settings(max_examples=20)
+@settings(max_examples=20, phases=[Phase.generate])  # shrinking would take minutes
 @given(st.booleans(), st.lists(STEPS, min_size=4, max_size=9))
 def test_no_sequence_of_commands_changes_a_file_of_the_users(has_results, steps):
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):

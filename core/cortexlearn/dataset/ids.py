@@ -11,8 +11,8 @@ from fnmatch import fnmatchcase
 
 PERSON = "person"
 """The column in which a loader ties the visits of one person."""
-INDIVIDUAL = "person_within_family"
-"""The column that tells people apart, where the `person` column ties whole families."""
+INDIVIDUAL = "person_as_listed"
+"""The column that tells people apart, where `person` also ties families or likely repeats."""
 
 _PADDING = re.compile(r"(?<!\d)0+(?=\d)")
 _PREFIX = re.compile(r"^sub[-_]")

@@ -85,7 +85,7 @@ def describable_columns(dataset: Dataset) -> list[str]:
         name
         for name, column in people.items()
         if name not in taken
-        and not {"id", "unnamed", "date"}.intersection(words(name))
+        and not {"id", "subject", "unnamed", "date"}.intersection(words(name))
         and column.nunique() > 1
         and (column.dtype.kind == "f" or column.value_counts().median() >= FEWEST_SHOWN)
     ][:_MOST_OFFERED]

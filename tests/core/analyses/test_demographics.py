@@ -113,7 +113,7 @@ def test_table_one_has_every_group_and_their_total():
 
 
 def test_members_of_a_family_count_apart():
-    record = with_participants(make_record(scans=2), person_within_family=np.arange(120))
+    record = with_participants(make_record(scans=2), person_as_listed=np.arange(120))
     assert table_one(record)["n"].tolist()[:3] == [48, 72, 120]
 
 

@@ -104,7 +104,7 @@ def test_honest_tables_are_never_refused(seed, rows, columns, kind):
 @pytest.mark.parametrize("noise", [0, 1e-3])
 def test_a_feature_that_is_the_label_is_refused(frame, noise):
     jitter = noise * np.random.default_rng(0).normal(size=len(frame))
-    frame["lh_cuneus_area"] = 1 + (frame["group"] == "patient") + jitter
+    frame["lh_cuneus_area"] = 1000 + (frame["group"] == "patient") + jitter
     with pytest.raises(InputError, match=r"'lh_cuneus_area' is 'group' in disguise.*sub-0"):
         check(frame)
     assert check_cohort(assemble(frame), ["lh_insula_area"], ["patient", "control"]) == ()

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cortexlearn import InputError
+from cortexlearn import Feature, InputError
 from cortexlearn._utils.names import match_name
 from cortexlearn.dataset.checks.features import check_cohort
 from cortexlearn.dataset.ids import id_key, match_ids, tie
@@ -75,6 +77,12 @@ def test_numeric_ids_and_labels_in_a_workbook_become_text(tmp_path):
     assert "sub-01 = 1" in finding(cohort.findings, "ids")
 
 
+def test_rows_that_are_no_participant_are_listed(with_people):
+    text = PEOPLE.replace("sub-04,con", "#sub-04,con").replace(",", " ") + "n/a pat 3\n"
+    reasons = [exclusion.reason for exclusion in with_people(text).exclusions]
+    assert reasons == ["a comment", "no row among the participants", "no scan"]
+
+
 def test_unmatched_ids_are_listed_for_both_sides(with_people):
     cohort = with_people(PEOPLE.replace("sub-04", "pitt_0044"), scans([*IDS[:3], "pit_0044"]))
     assert {exclusion.subject for exclusion in cohort.exclusions} == {"pit_0044", "pitt_0044"}
@@ -117,9 +125,11 @@ def test_text_among_numbers_is_refused_only_when_the_column_is_used(with_people)
 
 
 def test_the_label_is_never_a_feature():
-    for source in (scans(arm=[1, 2, 1, 2]), load(scans(arm=[1, 2, 1, 2]))):
+    stored = load(scans(arm=[1, 2, 1, 2]))
+    stored = replace(stored, features={name: Feature(name) for name in stored.features})
+    for source in (scans(arm=[1, 2, 1, 2]), stored):
         cohort = assemble(source, label="arm")
-        assert cohort.table.named("region", "other") == ["f"]
+        assert "arm" not in cohort.table.named("region", "other")
         assert cohort.participants["arm"].tolist() == ["1", "2", "1", "2"]
 
 

@@ -197,6 +197,7 @@ def test_likely_repeat_scans_are_tied():
     table = pd.DataFrame(values).add_prefix("component_")
     cohort = assemble(table.assign(subject=[f"s{n:02}" for n in range(40)]), needs_label=False)
     assert ties(cohort) == [0, 0, 0, *range(37)]
+    assert cohort.participants["person_as_listed"].is_unique
 
 
 @pytest.mark.parametrize(

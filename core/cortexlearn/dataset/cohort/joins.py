@@ -38,6 +38,7 @@ def join_participants(
                 name = earlier.get(_heading(column.name), column.name)
                 _add_column(people, name, column, rows, file)
         people.files[file.name] = index.isin(matches.ids)
+        people.exclusions += [Exclusion(f"({cell})", why) for cell, why in file.records.dropped]
         people.id_columns.append(file.records.names[matches.id_column])
     for name, values in of_sources.items():
         if (own := match_name(name, people.columns)) is None:

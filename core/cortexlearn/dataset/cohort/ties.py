@@ -39,9 +39,9 @@ def tie_people(people: People) -> tuple[tuple[str, str], ...]:
     if stated or len(set(tied)) < len(tied):
         name = people.roles["person"] = next(iter(columns), None) or people.find(PERSON) or PERSON
         _store(people, name, tied)
-    if families := evident("family", columns):
+    if (families := evident("family", columns)) or repeats:
         of_one = [own for name, own in columns.items() if name not in families]
-        _store(people, INDIVIDUAL, tie(subjects, *of_one, links[-1], pairs=repeats))
+        _store(people, INDIVIDUAL, tie(subjects, *of_one, links[-1]))
     # Only a study that names its `person` column can mean to hold one scan twice.
     return tuple((subjects[a], subjects[b]) for a, b in copies if not stated or tied[a] != tied[b])
 

@@ -155,6 +155,7 @@ class Study(CohortSettings):
         ],
     ] = {}
     preprocess: Sections | None = None
+    recommended_steps: bool = True  # whether they join the study's own
     selectors: Sections | None = None
     classifiers: Sections | None = None
     regressors: Sections | None = None

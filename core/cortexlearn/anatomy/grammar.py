@@ -81,17 +81,6 @@ def _plain(text: str) -> str:
     return _ENDINGS.sub("", unicodedata.normalize("NFKC", text))
 
 
-def _any_of(choices: Iterable[str]) -> str:
-    return "|".join(sorted(choices, key=lambda choice: (-len(choice), choice)))
-
-
-@cache
-def _name_pattern() -> re.Pattern[str]:
-    """A region with any known words around it, in a name without case and punctuation."""
-    word = _any_of(_WORDS)
-    return re.compile(f"((?:{word}){{0,8}}?)({_any_of(REGION_WORDS)})((?:{word}){{0,8}})")
-
-
 @lru_cache(maxsize=2**12)
 def _known_words(key: str) -> tuple[str, ...] | None:
     """The words of a folded text, the longest first, if it is made of known words alone."""
@@ -99,6 +88,19 @@ def _known_words(key: str) -> tuple[str, ...] | None:
         if key[:end] in _WORDS and (rest := _known_words(key[end:])) is not None:
             return key[:end], *rest
     return None if key else ()
+
+
+@lru_cache(maxsize=2**12)
+def _split(key: str) -> tuple[str, ...] | None:
+    """The first and longest region of a folded name, and the known words on both sides of it."""
+    starts = [key[:end] for end in range(len(key) if len(key) < _LONGEST else 0, 0, -1)]
+    for start in filter(REGION_WORDS.__contains__, starts):
+        if (after := _known_words(key[len(start) :])) is not None:
+            return start, *after
+    for start in filter(_WORDS.__contains__, starts):
+        if rest := _split(key[len(start) :]):
+            return *rest, start
+    return None
 
 
 @cache
@@ -116,7 +118,7 @@ def decode(name: str) -> str | None:
     needs translating.
     """
     for pattern, tables in _dictionaries():
-        if match := pattern.fullmatch(name):
+        if match := pattern.fullmatch(name.replace(" ", "_")):
             plain = [
                 tables[group].get(code.lower()) if group in tables else code
                 for group, code in match.groupdict().items()
@@ -133,19 +135,16 @@ def parse_name(name: str) -> Parts | None:
     unmarked = _REPEAT_MARK.sub("", text)
     if REGION_WORDS.get(fold(unmarked)) in TOTALS:
         return Parts(REGION_WORDS[fold(unmarked)])
-    if match := _name_pattern().fullmatch(fold(text)):
-        before, spelling, after = match.groups()
-        region = REGION_WORDS[spelling]
+    if found := _split(fold(text)):
+        spelling, parts = found[0], Parts.of(found[1:], REGION_WORDS[found[0]])
     elif match := _SIDED_PARCEL.search(text):
-        before, spelling, after = text[: match.start()], match[0], text[match.end() :]
+        around = _known_words(fold(text.replace(spelling := match[0], "")))
+        if around is None:
+            return None
         region = _SEPARATORS.sub("_", spelling) if match["side"] else spelling
-        before += match["side"] or SIDES[match["letter"].lower()]
+        parts = Parts.of([*around, (match["side"] or match["letter"]).lower()], region)
     else:
         return None
-    found = _known_words(fold(before)), _known_words(fold(after))
-    if found[0] is None or found[1] is None:
-        return None
-    parts = Parts.of([*found[0], *found[1]], region)
     return parts if _makes_sense(parts, spelling, text) else None
 
 

@@ -57,8 +57,9 @@ def _parcel(side: Side | None, region: str, measure: str | None) -> Feature:
     unit = UNITS.get(measure or "")
     if region in HEMISPHERE_TOTALS or region in NO_PARCELS:
         return Feature(name, "summary", side, measure=measure, unit=unit)
-    role = "region" if measure else "other"
-    return Feature(name, role, side, region, PARCELS.get(region), measure, unit)
+    return Feature(
+        name, "region" if measure else "other", side, region, PARCELS.get(region), measure, unit
+    )
 
 
 def feature_of(parts: Parts) -> Feature | None:

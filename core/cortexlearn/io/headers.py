@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from itertools import chain
 
 import numpy as np
 
@@ -118,14 +118,18 @@ def _continues_header(names: list[str], body: Sheet) -> bool:
         return bool(evident("id", row[:1]))
     if any(map(is_number, row)):
         return False
+    if not any(map(is_text, body.cells[0].tolist())):  # dashes for no unit
+        return True
     numeric = [2 * sum(map(is_number, column)) >= len(rest) for column in zip(*rest, strict=True)]
     texts = [cell for cell, holds in zip(row, numeric, strict=True) if holds and is_text(cell)]
     others = [cell for cell, holds in zip(row, numeric, strict=True) if not holds]
     if not texts or any(map(_ID_LIKE.fullmatch, others)):
         return False
+    ids = [body.cells[0, names.index(name)] for name in evident("id", names[:_COLUMNS_SAMPLED])]
     phrases = len({text for text in texts if " " in text})
     return (
-        _are_units(texts)
+        not any(ids or others)
+        or _are_units(texts)
         or _spans_columns([name for name, holds in zip(names, numeric, strict=False) if holds])
         or (2 * phrases >= len(texts) and (phrases > 1 or " " in row[0]))
         or bool(evident("id", row[:1]))
@@ -154,16 +158,27 @@ def _combine(
     levels = [row for row in above if sum(map(bool, row)) > 1]
     for j in (j for j, name in enumerate(names) if not name and any(body.cells[:, j])):
         names[j] = next((row[j] for row in reversed(levels) if row[j]), "")
-    spread = [list(accumulate(row, lambda left, cell: cell or left)) for row in reversed(above)]
+    spread = [_spread_rightwards(row) for row in reversed(above)]
     for row in spread:
         over: dict[str, set[str]] = {}
         for name, cell in zip(names, row, strict=True):
             over.setdefault(name, set()).add(cell)
+        if any(len(cells) > 1 and "" in cells for name, cells in over.items() if name):
+            cause = "the header repeats its names, and the first of them have no heading above"
+            raise InputError(cause, "Put each heading above the first column that it covers.")
         names = [
             f"{cell} {name}".strip() if name and len(over[name]) > 1 else name
             for name, cell in zip(names, row, strict=True)
         ]
     return names, dict(zip(names, zip(*below, *spread, strict=True), strict=True))
+
+
+def _spread_rightwards(row: list[str]) -> list[str]:
+    """The row with each blank cell filled from its left, as a merged cell covers it."""
+    spread = row.copy()
+    for j in range(1, len(row)):
+        spread[j] = row[j] or spread[j - 1]
+    return spread
 
 
 def _check_widths(body: Sheet, least: int, most: int) -> None:

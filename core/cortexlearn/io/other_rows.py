@@ -55,7 +55,9 @@ def without_comments(sheet: Sheet) -> tuple[Sheet, Dropped]:
 
 def without_summaries(names: list[str], body: Sheet, mark: str | None) -> tuple[Sheet, Dropped]:
     """The rows without those of means, totals and the like."""
-    labels = _first_cells(body.cells[:, :3])
+    # The word stands in place of the id. Beside an id, it is the name of a group or a site.
+    ids = [names.index(name) for name in evident("id", names)[:1]]
+    labels = _first_cells(body.cells[:, [*ids, *range(min(len(names), 3))]])
     words = {label: fold(label) for label in set(labels) if not is_number(label[-1:])}
     words = {
         k: word for k, word in words.items() if word in _STATISTICS or _SUMMARY.fullmatch(word)
@@ -63,11 +65,8 @@ def without_summaries(names: list[str], body: Sheet, mark: str | None) -> tuple[
     if not words:
         return body, ()
     found = np.array([label in words for label in labels])
-    for name in evident("id", names)[:1]:  # beside an id, the word is that of a group or a site
-        ids = body.cells[:, names.index(name)].tolist()
-        found &= [id in ("", label) for id, label in zip(ids, labels, strict=True)]
     subjects = ~found
-    for row in np.flatnonzero(found):
+    for row in np.flatnonzero(found).tolist():
         if statistic := _STATISTICS.get(words[labels[row]]):
             found[row] = _bears_out(
                 statistic, body.cells[:, :_COLUMNS_SAMPLED], row, subjects, mark

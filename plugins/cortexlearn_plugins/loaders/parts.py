@@ -24,8 +24,8 @@ _FURTHER = {  # by measure; a group holds the side, where the file's name gives 
     measure: re.compile(pattern)
     for measure, pattern in {
         "wmparc": r"wmparc(?:\..+)?\.stats",
-        "contrast": r"([lr]h)\.w-g\.pct\.stats",
-        "gyrification": r"([lr]h)\.(?:aparc[._])?(?:pial_)?lgi\.stats",
+        "contrast": r"([lr]h)\.(?:aparc\.)?w-g\.pct\.stats",
+        "gyrification": r"([lr]h)\.(?:aparc(?:\.a2009s)?[._])?(?:pial[._])?lgi\.stats",
         "hippocampal_subfields": r"([lr]h)\.hippoSfVolumes.*\.txt|hipposubfields\.([lr]h)\..*stats",
         "amygdala_nuclei": r"([lr]h)\.amygNucVolumes.*\.txt|amygdalar-nuclei\.([lr]h)\..*stats",
         "thalamic_nuclei": r"ThalamicNuclei.*volumes.*\.txt|thalamic-nuclei\.([lr]h)\..*stats",
@@ -117,7 +117,6 @@ def further_files(scans: list[Scan], atlas: str | None) -> list[Part]:
     for name in sorted(counts, key=lambda name: (-counts[name], "stats" in name, len(name), name)):
         part = part_of(name)
         if part and part.kind in _FURTHER and (part.kind not in _OF_PARCELS or atlas == "aparc"):
-            both_sides = (part.kind, "") in chosen
-            if not both_sides:
-                chosen.setdefault((part.kind, part.side), part._replace(optional=True))
+            side = "" if (part.kind, "") in chosen else part.side  # that file holds both sides
+            chosen.setdefault((part.kind, side), part._replace(optional=True))
     return list(chosen.values())

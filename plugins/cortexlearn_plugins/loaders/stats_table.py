@@ -110,7 +110,7 @@ class _Corner(NamedTuple):
             }
             return {name: Feature(full[name], measure="thickness.T1") for name in names}
         full = {n: n for n in names if describe_column(n).measure in _MEASURES.split("|")}
-        if not any(name.lower().startswith(f"{self.hemisphere}_") for name in full):
+        if not any(describe_column(name).hemisphere == self.hemisphere for name in full):
             full = self._bare(names)
         return {name: describe_column(full[name], self.atlas) for name in full}
 

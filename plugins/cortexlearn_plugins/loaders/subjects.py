@@ -82,11 +82,11 @@ def recognises(path: Path) -> bool:
     """Whether this is a folder of FreeSurfer's, or one of the files in a subject's folder."""
     if not path.is_file():
         return subjects_dir(path) is not None
-    in_place = path.absolute().parent.name in ("stats", "mri")
-    if not in_place or not (part := part_of(path.name)):
+    if not (part := part_of(path.name)):
         return is_stats_file(path)
-    with path.open("rb") as file, suppress(Damaged):
-        return bool(part.parse(file.read(2**16), path.name))
+    if path.suffix != ".csv" or path.absolute().parent.name == "stats":
+        with path.open("rb") as file, suppress(Damaged):
+            return bool(part.parse(file.read(2**16), path.name))
     return is_stats_file(path) or not path.stat().st_size
 
 

@@ -79,6 +79,7 @@ def test_a_long_table_with_two_values_for_a_cell_is_refused():
         ],
         [HEADER, "text" + ",mm" * 4 + ",(mm²)" * 4],
         [HEADER, "The id" + "".join(f",Measure number {n}" for n in range(8))],
+        [HEADER, ",furlongs" * 8],
         [f"#{HEADER}"],
         ["#exported today", f"# {HEADER}"],
     ],
@@ -93,6 +94,16 @@ def test_headers(tmp_path, header):
 def test_the_three_header_rows_that_pandas_writes(tmp_path, method):
     getattr(NESTED, method)(tmp_path / "t.xlsx")
     assert_wide(load(tmp_path / "t.xlsx"))
+
+
+def test_headings_at_the_wrong_end_are_refused(tmp_path):
+    with pytest.raises(InputError, match="no heading above"):
+        load(lines(tmp_path, ",,Left,,Right", "id" + ",cuneus,insula" * 2, "a,2.1,2.2,2.3,2.4"))
+
+
+def test_a_row_of_means_is_found_wherever_the_ids_are(tmp_path):
+    frame = pd.concat([WIDE, WIDE.agg(["mean"])]).rename_axis("subject").reset_index()
+    assert_wide(load(lines(tmp_path, frame.iloc[:, ::-1].to_csv(index=False))))
 
 
 def test_a_row_of_units_converts(tmp_path):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from cortexlearn._utils.arrays import Array, Floats
 from cortexlearn._utils.errors import InputError
-from cortexlearn._utils.names import evident, is_covariate, match_name, plain
+from cortexlearn._utils.names import evident, match_name, plain
 from cortexlearn._utils.phrases import counted, listing, suggest
 from cortexlearn.anatomy.feature import Feature
 from cortexlearn.anatomy.spellings import VERSION, describe_column
@@ -173,6 +173,7 @@ def _values(
     if feature.name == VERSION:
         return np.array(records.text(j), object)
     has_text = np.count_nonzero(column.bad)
+    unknown = describe_column(column.name).role != "covariate"
     if feature.role == "summary" or feature.region or feature.measure:
         if has_text:
             raise records.not_a_number(j, column.bad, subjects)
@@ -180,10 +181,12 @@ def _values(
             return values
         is_code = np.isin(values, MISSING_NUMBERS)
         return np.where(is_code, np.nan, np.round(values * column.scale, 9))
-    if not has_text and (feature.role == "other" or not is_covariate(column.name)):
+    if not has_text and (feature.role == "other" or unknown):
         return values
     if fault := records.stray_text(j, subjects):
         faults[feature.name] = fault
+    elif has_text and unknown and (values[np.isfinite(values)] % 1).any():
+        faults[feature.name] = records.not_a_number(j, column.bad, subjects)
     elif feature.role == "other":
         column.demote()
     return records.covariate(j)

@@ -159,8 +159,10 @@ def _find_own_measures(unknown: list[Column]) -> None:
 
 def _own_measure(name: str) -> Feature | None:
     cells = _SEPARATOR.split(name)
+    if len(cells) < 2:
+        return None
     for word, rest in ((cells[-1], cells[:-1]), (cells[0], cells[1:])):
-        parts = name_parts("_".join(rest)) if rest and word[:1].isalpha() else None
+        parts = name_parts("_".join(rest)) if word[:1].isalpha() else None
         if parts and (known := feature_of(parts)) and known.region:
             measure = "_".join([*parts.measures, word.casefold()])
             return replace(known, name=name, role="optional", measure=measure, unit=None)

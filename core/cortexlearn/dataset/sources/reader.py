@@ -216,9 +216,8 @@ def _as_table(
     ):
         return replace(loaded, frame=frame)
     # A table put together by hand gets the conversions and checks of a plain DataFrame.
-    table = tabulate(
-        Records.from_frame(frame), **context | {"id": "subject"}, features=loaded.features
-    )
+    context = {**context, "id": "subject", "features": loaded.features}
+    table = tabulate(Records.from_frame(frame), **context)
     return replace(loaded, frame=table.frame, features=table.features, faults=table.faults)
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
-from cortexlearn._utils.names import is_covariate, plain
+from cortexlearn._utils.names import plain
 from cortexlearn._utils.phrases import counted, listing
 from cortexlearn.anatomy.feature import Feature
 from cortexlearn.anatomy.grammar import decode
@@ -31,7 +31,7 @@ def choose_features(table: FeatureTable, covariates: Collection[str]) -> Feature
         name
         for name in table.named("covariate")
         if (name in numeric or name in table.faults)
-        and not is_covariate(name)
+        and describe_column(name).role != "covariate"
         and not (reserved and plain(name) in reserved)
     ]
     # A loader, or an earlier release, may have left columns undescribed.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -15,6 +15,7 @@ from cortexlearn.analyses.prediction.importance import importance
 from cortexlearn.persistence.folder import publish_statistics
 from cortexlearn.record.layout import PARTICIPANTS, table_file
 from cortexlearn.record.record import Record
+from cortexlearn.targets import TARGET_KINDS
 from cortexlearn.targets.classes.contrast import Contrast
 from cortexlearn.targets.continuous.target import ContinuousTarget
 
@@ -92,9 +93,14 @@ class Results:
 
     @cached_property
     def headline(self) -> pd.DataFrame:
-        """The row to quote for each contrast, or for each target if the study has no contrast."""
+        """The row to quote for each contrast, or for each target if the study has no contrast.
+
+        The verdict and the adjusted scores come first.
+        """
         cells = self.summary if len(self.summary) else self.regression
-        return cells[cells["headline"]].reset_index(drop=True)
+        leading = [cells.columns[0], *cells.filter(["verdict"]), *cells.filter(regex="^adjusted_")]
+        order = [*leading, *cells.columns.drop(leading)]
+        return cells.loc[cells["headline"], order].reset_index(drop=True)
 
     @cached_property
     def importance(self) -> pd.DataFrame:
@@ -119,6 +125,13 @@ class Results:
         publish_statistics(self.statistics_files(), Path(folder), reads)
 
     def statistics_files(self) -> dict[str, pd.DataFrame]:
+        """Give what `write_statistics` writes.
+
+        Returns
+        -------
+        dict of str to DataFrame
+            Each table that has rows, by its path within a results folder.
+        """
         files = {
             name: f for analysis in ANALYSES for name, f in analysis.files(self.record).items()
         }
@@ -137,12 +150,12 @@ class Results:
         return f"Nested headline with 95% intervals (cells in all: {cells})"
 
     def _overviews(self) -> list[pd.DataFrame]:
-        kinds = ((self.summary, ("balanced_accuracy", "auc")), (self.regression, ("mae", "r")))
+        kinds = ((kind.summary(self.record), kind.leading_metrics) for kind in TARGET_KINDS)
         return [_overview(cells[cells["headline"]], shown) for cells, shown in kinds if len(cells)]
 
 
-def _overview(rows: pd.DataFrame, metrics: tuple[str, ...]) -> pd.DataFrame:
-    shown = rows[[*rows.columns[:4], "n"]].copy()
+def _overview(rows: pd.DataFrame, metrics: Iterable[str]) -> pd.DataFrame:
+    shown = rows[[rows.columns[0], "verdict", "n"]].copy()
     for name in metrics:
         bounds = rows[[name, f"{name}_low", f"{name}_high"]].to_numpy()
         shown[name] = [f"{value:.3f} ({low:.3f}-{high:.3f})" for value, low, high in bounds]

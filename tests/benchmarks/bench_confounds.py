@@ -71,7 +71,7 @@ def repeat_scans(seed):
     people = {"group": np.where(who % 2, "a", "b")}
     tied = run_simulated(X, {**people, "who": who}, {"person": "who"})
     return {
-        "without person": run_simulated(X, people).summary["balanced_accuracy"].item(),
+        "found by likeness": run_simulated(X, people).summary["balanced_accuracy"].item(),
         "with person": tied.summary["balanced_accuracy"].item(),
     }
 

@@ -38,11 +38,12 @@ class FoldData:
     features: Array  # of Feature objects
     seed: int
     where: str
+    sample_weight: Floats | None = None  # of the training rows, for estimators that take it
 
     def take(self, columns: Ints) -> FoldData:
         """The same rows with these columns, in this order."""
         X, X_test = self.X.take(columns, axis=1), self.X_test.take(columns, axis=1)
-        return FoldData(X, self.y, X_test, self.features[columns], self.seed, self.where)
+        return replace(self, X=X, X_test=X_test, features=self.features[columns])
 
 
 @dataclass
@@ -78,7 +79,10 @@ def fit_grid(
 ) -> Fits:
     """Fit every (subset, setting) that exists and is wanted."""
     features: Any = data.features  # an array serves as the sequence, and costs no copy
-    request = Sweep(data.X, data.y, data.X_test, subsets, settings, data.seed, explain, features)
+    weight = data.sample_weight if method.component.takes_sample_weight else None
+    request = Sweep(
+        data.X, data.y, data.X_test, subsets, settings, data.seed, explain, features, weight
+    )
     n_classes = request.n_classes
     most = [capacity(method.component, s, len(data.y), n_classes) for s in settings]
     due = subsets.sizes[:, None] <= np.array(most)
@@ -167,7 +171,9 @@ def plain_fit(
         warnings.simplefilter("ignore")
         warnings.simplefilter("error", ConvergenceWarning)
         estimator = build_estimator(component, setting, list(data.features), n_classes, data.seed)
-        estimator.fit(data.X.copy(), data.y.copy())
+        weighted = component.takes_sample_weight and data.sample_weight is not None
+        weight = {"sample_weight": data.sample_weight} if weighted else {}
+        estimator.fit(data.X.copy(), data.y.copy(), **weight)
         scores, predicted = kind_of(data.y).estimator_output(estimator, data.X_test, data.y)
     if not np.isfinite(scores).all():
         raise FloatingPointError("the scores are not finite")

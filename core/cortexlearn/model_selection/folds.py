@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,15 +12,14 @@ from cortexlearn.dataset.sides import HemisphereScale
 from cortexlearn.model_selection.estimators import FoldData
 from cortexlearn.model_selection.preprocessing import Preprocessing, fit_steps, impute, side_by_side
 from cortexlearn.model_selection.problem import Problem
-from cortexlearn.model_selection.rankings import Ranking
-from cortexlearn.model_selection.rankings import rank as rank
-from cortexlearn.model_selection.splits import Structure, derive_seed, inner_splits
+from cortexlearn.model_selection.rankings import Ranking, rank
+from cortexlearn.model_selection.splits import derive_seed, inner_splits
 from cortexlearn.study.methods import SelectorMethod
 
 
 @dataclass
 class Fold:
-    """`train`, `test` and `borrowed` are rows of the dataset. The last are used only mirrored.
+    """`train`, `test` and `borrowed` are rows of the dataset. The last are outside the target.
 
     The preprocessing, each ranking and the inner folds are computed once. Of large data, only one
     inner fold's preprocessed rows are kept at a time.
@@ -51,7 +51,7 @@ class Fold:
         if not self._inner:
             design, train = self.problem.design, self.train
             strata = design.target.strata(design.target.y[train])
-            ties = Structure(design.structure.person)
+            ties = replace(design.structure, left_out=None)
             kept: dict[str, tuple[FoldData, Preprocessing]] = {}
             self._inner = [
                 Fold(
@@ -64,10 +64,19 @@ class Fold:
                     kept,
                 )
                 for split in inner_splits(
-                    strata, ties.people(train), design.validation.inner, design.seed
+                    strata, ties.take(train), design.validation.inner, design.seed
                 )
             ]
         return self._inner
+
+    @cached_property
+    def inner_weights(self) -> Floats | None:
+        """Weights that balance the nuisances of the inner folds' held-out rows, fold after fold."""
+        rows = np.concatenate([inner.test for inner in self.inner])
+        return self._balancing_weights(rows, self.problem.target.y[rows])
+
+    def _balancing_weights(self, rows: Ints, y: Array) -> Floats | None:
+        return self.problem.target.balancing_weights(self.problem.design.nuisances.take(rows), y)
 
     def ranking(self, selector: SelectorMethod) -> Ranking:
         """The selector's ranking of the training rows' columns."""
@@ -88,7 +97,15 @@ class Fold:
         rows = np.concatenate([self.train, self.borrowed])
         X, X_test = feature_set.X[rows], feature_set.X[self.test]
         impute(X, X_test)
+        own = len(self.train)
+        outside = own + np.flatnonzero(np.isin(design.groups[self.borrowed], design.references))
+        reference, X_reference = rows[outside], X[outside]
         rows, X, y, groups = self._with_mirror_images(rows, X)
+        weight = self._balancing_weights(rows, y) if self.problem.methods.recommended else None
+        labels = np.concatenate([y, design.target.y[reference]])
+        if len(reference):
+            rows, X = np.concatenate([rows, reference]), np.vstack([X, X_reference])
+            groups = np.concatenate([groups, design.groups[reference]])
         features, sides, test_sides = feature_set.features, None, None
         if design.right_sided is not None and len(feature_set.pairs.left):
             sides, test_sides = (
@@ -105,22 +122,22 @@ class Fold:
             fitted, made = fit_steps(
                 steps,
                 given,
-                y,
+                labels,
                 features[columns],
                 covariates,
                 groups,
                 self.seed,
                 self.where,
                 self.saved,
+                len(y),
             )
             blocks.append((columns, fitted))
             parts.append(made)
         preprocessing = Preprocessing(sides, blocks)
         X_test = preprocessing.apply(X_test, self._covariates(self.test), test_sides, self.where)
         described = np.fromiter(preprocessing.features, dtype=object)
-        return FoldData(
-            side_by_side(parts), y, X_test, described, self.seed, self.where
-        ), preprocessing
+        data = FoldData(side_by_side(parts), y, X_test, described, self.seed, self.where, weight)
+        return data, preprocessing
 
     def _covariates(self, rows: Ints) -> dict[str, Array]:
         return {name: values[rows] for name, values in self.problem.design.covariates.items()}

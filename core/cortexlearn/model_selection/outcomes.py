@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from cortexlearn._utils.stored import Stored, StoredArray
 from cortexlearn.anatomy.feature import Feature
-from cortexlearn.targets.base import Calibration
+from cortexlearn.targets.base import Calibration, Predictions, Target
 
 
 class Curve(Stored):
@@ -32,6 +34,18 @@ class InnerScores(Stored):
     truth: StoredArray
     scores: StoredArray
     counts: list[int]  # of each inner fold's rows
+    weights: StoredArray | None = None  # that balance the rows' nuisances
+
+    def score(self, target: Target) -> float:
+        """The target's metric of these scores, among people who are alike in their nuisances."""
+        predicted = target.decide(self.scores, self.truth)
+        if self.weights is None:
+            cuts = np.cumsum(self.counts)[:-1]
+            by_fold = (np.split(values, cuts) for values in (self.truth, predicted, self.scores))
+            return float(target.inner_score(*by_fold))
+        fold = np.repeat(np.arange(len(self.counts)), self.counts)
+        held_out = Predictions(self.truth, predicted, self.scores, np.zeros_like(fold), fold)
+        return target.weighted_score(held_out, self.weights)
 
 
 class FinalFit(Stored):

@@ -103,24 +103,31 @@ def fit_steps(
     seed: int,
     where: str,
     saved: bool = False,
+    n_training: int | None = None,
 ) -> tuple[FittedSteps, Floats]:
     """Fit each step on the output of the one before. Also gives the transformed training rows.
 
-    Steps that will be `saved` are told how to take medians that are no person's values.
+    Steps that will be `saved` are told how to take medians that are no person's values. Rows
+    beyond the first `n_training` are fitted on only by steps that name a reference group.
     """
     done, medians = [], broadened_medians if saved else None
     for step in steps:
         with component_errors(step, where):
             fitted = build_step(step, seed)
-            given = _declared(fitted, covariates)
+            rows = slice(None if getattr(fitted, "required_groups", ()) else n_training)
+            given = {name: values[rows] for name, values in _declared(fitted, covariates).items()}
             context = named(
-                fitted.fit, features=features, groups=groups, covariates=given, medians=medians
+                fitted.fit,
+                features=features,
+                groups=groups[rows],
+                covariates=given,
+                medians=medians,
             )
-            fitted.fit(X, y.copy(), **context)
+            fitted.fit(X[rows], y[rows].copy(), **context)
         X = _transform(step, fitted, X, covariates, where)
         features = _features_out(step, fitted, features, X.shape[1], where)
         done.append((step, fitted))
-    return FittedSteps(done, features), X
+    return FittedSteps(done, features), X[:n_training]
 
 
 def _declared(fitted: Any, covariates: Mapping[str, Array]) -> dict[str, Array]:

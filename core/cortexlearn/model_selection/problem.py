@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from cortexlearn._utils.arrays import Array, Bools, Ints
 from cortexlearn.dataset.feature_sets import FeatureSet
 from cortexlearn.model_selection.splits import Split, Structure, outer_splits, permutation
+from cortexlearn.statistics.nuisances import Nuisances
 from cortexlearn.study.methods import Methods
 from cortexlearn.study.settings import Validation
 from cortexlearn.targets.base import Target
@@ -27,6 +28,8 @@ class Design:
     groups: Array  # each scan's label, for steps that fit on a reference group
     covariates: Mapping[str, Array]  # by the names that steps use
     right_sided: Bools | None = None  # where the study has a `side`
+    nuisances: Nuisances = field(default_factory=Nuisances)
+    references: Sequence[str] = ()  # the groups that steps are fitted on
 
     @cached_property
     def splits(self) -> list[Split]:
@@ -37,18 +40,27 @@ class Design:
 
     @cached_property
     def borrowed(self) -> Ints:
-        """The scans outside the target that serve it once they are mirrored."""
-        if self.target.mirrored_y is None:
-            return np.empty(0, np.int64)
-        return np.setdiff1d(np.flatnonzero(self.target.mirrored_y >= 0), self.target.rows)
+        """The scans outside the target that serve it: mirrored, or as the reference of a step."""
+        references = np.flatnonzero(np.isin(self.groups, self.references))
+        return np.setdiff1d(np.union1d(self._labelled, references), self.target.rows)
 
-    def permuted(self, seed: int, across_sites: bool = False) -> Design:
-        """The same design with labels permuted among the target's and the borrowed scans."""
-        target, pool = self.target, np.union1d(self.target.rows, self.borrowed)
+    @property
+    def _labelled(self) -> Ints:
+        """The scans whose labels a model is trained on."""
+        rows, mirrored_y = self.target.rows, self.target.mirrored_y
+        return rows if mirrored_y is None else np.union1d(rows, np.flatnonzero(mirrored_y >= 0))
+
+    def permuted(self, seed: int, freely: bool = False) -> Design:
+        """The same design with permuted labels.
+
+        They stay within their sites and keep their link to the nuisances, unless moved `freely`.
+        """
+        target, pool = self.target, self._labelled
         ties = self.structure.take(pool)
-        blocks = ties.left_out if ties.left_out is not None or across_sites else ties.site
+        blocks = ties.left_out if ties.left_out is not None or freely else ties.site
+        link = None if freely else target.link(self.nuisances.take(pool), target.y[pool])
         source = np.arange(len(target.y))
-        source[pool] = pool[permutation(target.y[pool], ties.person, blocks, seed)]
+        source[pool] = pool[permutation(target.y[pool], ties.person, blocks, seed, link)]
         moved = replace(
             target,
             y=target.y[source],

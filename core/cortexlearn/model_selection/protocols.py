@@ -35,7 +35,7 @@ class Detail(Flag):
     """What an outcome holds beyond its predictions. Permutations need little, and are many."""
 
     NONE = 0
-    HONEST_SCORE = auto()  # an inner score that can be compared with other pipelines'
+    HONEST_SCORE = auto()  # an inner score for `auto`: free of optimism and of nuisances
     INNER_SCORES = auto()  # for a stack
     CALIBRATION = auto()
     FEATURES = auto()  # the curve and the selection
@@ -55,12 +55,18 @@ def nested(
         np.concatenate(choice.validation_scores),
         np.concatenate(inner_scorer(fold).labels),
     )
+    rows = [inner.test for inner in fold.inner]
+    inner = InnerScores(
+        rows=np.concatenate(rows),
+        truth=truth,
+        scores=scores,
+        counts=list(map(len, rows)),
+        weights=fold.inner_weights if Detail.HONEST_SCORE in detail else None,
+    )
+    if inner.weights is not None:
+        choice = replace(choice, score=inner.score(target))
     if Detail.INNER_SCORES in detail:
-        rows = [inner.test for inner in fold.inner]
-        counts = list(map(len, rows))
-        parts["inner"] = InnerScores(
-            rows=np.concatenate(rows), truth=truth, scores=scores, counts=counts
-        )
+        parts["inner"] = inner
     if Detail.CALIBRATION in detail:
         parts["calibration"] = target.calibrate(scores, truth)
     if Detail.FEATURES in detail:
@@ -91,7 +97,9 @@ def leaky(
 
     def split_up(whole: FoldData, split: Split) -> FoldData:
         train = split.train
-        return replace(whole, X=whole.X[train], y=whole.y[train], X_test=whole.X[split.test])
+        weight = None if whole.sample_weight is None else whole.sample_weight[train]
+        X, X_test = whole.X[train], whole.X[split.test]
+        return replace(whole, X=X, y=whole.y[train], X_test=X_test, sample_weight=weight)
 
     scorer, fit_count = (
         Scorer(target, [pooled.y[split.test] for split in splits], splits),

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import warnings
 import zlib
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cortexlearn._utils.arrays import Array, Ints
+from cortexlearn._utils.arrays import Array, Floats, Ints
+from cortexlearn.statistics.nuisances import Link
 from cortexlearn.study.settings import Folds, LeaveOut, Validation
+
+_SWAP_ROUNDS = 50
 
 
 class Split(NamedTuple):
@@ -36,13 +39,15 @@ class Structure:
     person: Ints | None = None
     site: Ints | None = None
     left_out: Ints | None = None
+    few_ties: bool = False  # nearly all people have one scan, so are dealt as scans are
 
     def take(self, rows: Ints) -> Structure:
         """The structure of some rows, coded from 0 again."""
-        ties = {key: codes for key, codes in vars(self).items() if codes is not None}
-        return Structure(
-            **{key: np.unique(c[rows], return_inverse=True)[1] for key, c in ties.items()}
-        )
+        ties = {key: codes for key, codes in vars(self).items() if isinstance(codes, np.ndarray)}
+        coded: dict[str, Any] = {
+            k: np.unique(c[rows], return_inverse=True)[1] for k, c in ties.items()
+        }
+        return replace(self, **coded)
 
     def people(self, rows: Ints) -> Ints | None:
         """The person of each of these rows."""
@@ -60,13 +65,17 @@ def derive_seed(*task: object) -> int:
     return zlib.crc32(repr(task).encode()) >> 1
 
 
-def stratified(y: Ints, folds: int, random: np.random.RandomState, person: Ints | None) -> Ints:
+def stratified(y: Ints, folds: int, random: np.random.RandomState, ties: Structure) -> Ints:
     """Each row's fold, as scikit-learn's shuffled `StratifiedKFold` or its group form deals it.
 
-    The plain form is dealt here, since importing scikit-learn would double a short study's time.
+    The plain form is dealt here, since importing scikit-learn would add more than a fifth to a
+    short study (tests/benchmarks/bench_libraries.py).
     """
     assignment = np.empty(len(y), dtype=np.int64)
-    if person is not None:
+    if (person := ties.person) is not None:
+        if ties.few_ties:  # the group form loops over every person in Python
+            _, first, person = np.unique(person, return_index=True, return_inverse=True)
+            return np.asarray(stratified(y[first], folds, random, Structure())[person])
         from sklearn.model_selection import StratifiedGroupKFold
 
         splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=random)
@@ -89,7 +98,7 @@ def outer_splits(y: Ints, structure: Structure, validation: Validation, seed: in
     outer = validation.outer
     if isinstance(outer, Folds):
         random = np.random.RandomState(seed)
-        deals = [stratified(y, outer.folds, random, structure.person) for _ in range(outer.repeats)]
+        deals = [stratified(y, outer.folds, random, structure) for _ in range(outer.repeats)]
     else:
         unit = structure.left_out if isinstance(outer, LeaveOut) else structure.person
         deals = [np.arange(len(y)) if unit is None else unit]
@@ -100,20 +109,22 @@ def outer_splits(y: Ints, structure: Structure, validation: Validation, seed: in
     ]
 
 
-def inner_splits(y: Ints, person: Ints | None, folds: int, seed: int) -> list[Split]:
+def inner_splits(y: Ints, ties: Structure, folds: int, seed: int) -> list[Split]:
     """The inner folds of some training rows, less any that would train without a class."""
     counts = np.bincount(y)
     folds = max(2, min(folds, int(counts.min())))
-    assignment = stratified(y, folds, np.random.RandomState(seed), person)
+    assignment = stratified(y, folds, np.random.RandomState(seed), ties)
     splits = [Split(0, fold, assignment) for fold in np.unique(assignment).tolist()]
     return [s for s in splits if np.bincount(y[s.train], minlength=len(counts)).all()]
 
 
-def permutation(y: Array, person: Ints | None, site: Ints | None, seed: int) -> Ints:
+def permutation(
+    y: Array, person: Ints | None, site: Ints | None, seed: int, link: Link | None = None
+) -> Ints:
     """For each row, the row whose label it takes.
 
     People with one label swap it whole, within their site. The rows of a person with several
-    labels swap among themselves.
+    labels swap among themselves. With a `link`, the labels keep their link to the nuisances.
     """
     random = np.random.default_rng(seed)
     person = np.arange(len(y)) if person is None else person
@@ -122,13 +133,37 @@ def permutation(y: Array, person: Ints | None, site: Ints | None, seed: int) -> 
     mixed = np.bincount(person, y != y[first][person]) > 0
     # A person with several labels is a block of their own, so keeps them.
     block = np.where(mixed, site.max() + 1 + np.arange(len(first)), site[first])
-    whole = first[_shuffle_within(block, random)][person]
+    if link is None:
+        whole = first[_shuffle_within(block, random)][person]
+    else:
+        whole = first[_swap_within(block, link.predictor[first], link.response[first], random)][
+            person
+        ]
     return np.where(mixed[person], _shuffle_within(person, random), whole)
 
 
 def _shuffle_within(block: Ints, random: np.random.Generator) -> Ints:
     source = np.empty(len(block), dtype=np.int64)
     source[np.argsort(block, kind="stable")] = np.lexsort((random.random(len(block)), block))
+    return source
+
+
+def _swap_within(
+    block: Ints, predictor: Floats, response: Floats, random: np.random.Generator
+) -> Ints:
+    """The pairwise sampler of the conditional permutation test (Berrett and colleagues, 2020).
+
+    Random pairs swap labels at the odds that the model gives the swap, so each permutation is as
+    likely as the model makes it.
+    """
+    source = np.arange(len(block))
+    for step in range(_SWAP_ROUNDS):
+        order = np.lexsort((random.random(len(block)), block))
+        a, b = order[step % 2 : -1 : 2], order[step % 2 + 1 :: 2]
+        gain = (predictor[a] - predictor[b]) * (response[source[b]] - response[source[a]])
+        swaps = (block[a] == block[b]) & (random.logistic(size=len(a)) < gain.sum(axis=1))
+        a, b = a[swaps], b[swaps]
+        source[a], source[b] = source[b], source[a]
     return source
 
 

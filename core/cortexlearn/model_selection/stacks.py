@@ -39,11 +39,17 @@ class Blend(Stored):
         return np.asarray(self.offset + np.tensordot(self.weights, centred, 1))
 
 
-def fit_blend(target: Target, member_scores: Floats, y: Array) -> Blend:
-    """Fit the weights to held-out scores of shape (members, rows, ...), which may be NaN."""
+def fit_blend(
+    target: Target, member_scores: Floats, y: Array, balancing: Floats | None = None
+) -> Blend:
+    """Fit the weights to held-out scores of shape (members, rows, ...), which may be NaN.
+
+    `balancing` weights the rows, so that a member earns nothing by knowing their nuisances.
+    """
     from scipy.optimize import nnls
 
     response, weight = target.response(y)
+    weight = weight if balancing is None else balancing  # which also balances the classes
     share = (weight / weight.sum()).reshape(-1, *[1] * (response.ndim - 1))
     known = np.maximum((share * ~np.isnan(member_scores)).sum(axis=1), 1e-300)
     centres = np.nansum(share * member_scores, axis=1) / known
@@ -74,15 +80,19 @@ def _inner(member: Member) -> InnerScores:
     return member.outcome.inner
 
 
+def blend_of(target: Target, members: Sequence[Member]) -> Blend:
+    """The stack of these members, as fitted to their inner held-out scores."""
+    inner = _inner(members[0])
+    return fit_blend(target, member_scores(members)[0], inner.truth, inner.weights)
+
+
 def stack_outcomes(target: Target, members: Mapping[str, Member]) -> Outcome:
     """The outcome of a stack in one fold."""
     parts = list(members.values())
     first, inner = parts[0].outcome, _inner(parts[0])
     inner_scores, outer_scores = member_scores(parts)
-    blend = fit_blend(target, inner_scores, inner.truth)
+    blend = blend_of(target, parts)
     fitted, scores = blend.scores(inner_scores), blend.scores(outer_scores)
-    cuts = np.cumsum(inner.counts)[:-1]
-    by_fold = (np.split(v, cuts) for v in (inner.truth, target.decide(fitted, inner.truth), fitted))
     influence = blend.weights * np.nan_to_num(inner_scores - blend.centres[:, None]).reshape(
         len(parts), -1
     ).std(axis=1)
@@ -95,7 +105,7 @@ def stack_outcomes(target: Target, members: Mapping[str, Member]) -> Outcome:
         predicted=target.decide(scores, inner.truth),
         scores=scores,
         standard_scores=target.standardise(fitted, inner.truth, scores),
-        inner_score=round(float(target.inner_score(*by_fold)), TIE_DIGITS),
+        inner_score=round(inner.model_copy(update={"scores": fitted}).score(target), TIE_DIGITS),
         n_train=first.n_train,
         n_features=sum(part.outcome.n_features for part in parts),
         params=json.dumps(dict(zip(members, shares.round(3).tolist(), strict=True))),

@@ -14,7 +14,9 @@ from scipy import special
 from cortexlearn._utils.arrays import Floats, Ints
 
 
-def fit_logistic(design: Floats, shares: Floats, ridge: Floats | float = 1e-8) -> Floats:
+def fit_logistic(
+    design: Floats, shares: Floats, ridge: Floats | float = 1e-8, offset: Floats | float = 0
+) -> Floats:
     """The coefficients that best predict `shares` of 0 to 1, by Newton's method.
 
     A step is halved until the penalised loss falls, so the loss never rises.
@@ -23,7 +25,7 @@ def fit_logistic(design: Floats, shares: Floats, ridge: Floats | float = 1e-8) -
     theta, step, loss = np.zeros(design.shape[1]), np.zeros(design.shape[1]), np.inf
     for _ in range(100):
         trial = theta - step
-        logit = design @ trial
+        logit = design @ trial + offset
         reached = np.logaddexp(0, logit).sum() - shares @ logit + trial @ penalty @ trial / 2
         if reached > loss:
             step /= 2

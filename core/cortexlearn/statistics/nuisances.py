@@ -35,6 +35,17 @@ class Residuals(NamedTuple):
     names: list[str]
 
 
+class Link(NamedTuple):
+    """How labels depend on the nuisances. Both arrays are (rows, any).
+
+    The log likelihood that row i has the label of row j is `predictor[i] @ response[j]`, apart from
+    terms that no permutation changes.
+    """
+
+    predictor: Floats
+    response: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Nuisances:
     """Arrays with a row for each scan. Each method fits on these rows and no others.

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cortexlearn._utils.names import match_name
 from cortexlearn.study.settings import Sections, Study
 
 
@@ -16,6 +17,7 @@ class MethodSections(NamedTuple):
     preprocess: Sections
     selectors: Sections
     estimators: Sections
+    recommended: bool = False
 
 
 @cache
@@ -34,17 +36,29 @@ def block_steps() -> dict[str, Sections]:
     return steps
 
 
-def is_recommended(study: Study, heading: str) -> bool:
-    """Whether the study names no method that applies to the estimators under `heading`."""
-    return study.preprocess is None and not study.selectors and not getattr(study, heading)
-
-
 def sections_in_effect(study: Study, heading: str) -> MethodSections:
     """The study's sections, with defaults for those that it leaves out."""
-    selectors, estimators = study.selectors, getattr(study, heading)
-    default = default_sections("plain" if selectors or estimators else "recommended", heading)
-    return MethodSections(
-        default.preprocess if study.preprocess is None else study.preprocess,
-        selectors or default.selectors,
-        estimators or default.estimators,
-    )
+    steps, selectors, estimators = study.preprocess, study.selectors, getattr(study, heading)
+    if selectors or estimators:
+        plain = default_sections("plain", heading)
+        steps = plain.preprocess if steps is None else steps
+        return MethodSections(steps, selectors or plain.selectors, estimators or plain.estimators)
+    default = default_sections("recommended", heading)
+    joins = study.recommended_steps and steps != {}  # an empty [preprocess] is no step
+    steps = _joined(steps or {}, default.preprocess if joins else {})
+    return default._replace(preprocess=steps, recommended=True)
+
+
+def _joined(own: Sections, recommended: Sections) -> Sections:
+    """The study's steps in their order, and each other recommended one as late as can be."""
+    used = {name: str(section.get("use", name)).split(":")[-1] for name, section in own.items()}
+    same = {name: match_name(component, recommended) for name, component in used.items()}
+    order, steps = list(recommended), Sections()
+    lacking = [name for name in order if name not in same.values()]
+    for name, section in own.items():
+        earlier = order[: order.index(twin)] if (twin := same[name]) else []
+        steps |= {
+            step: recommended[step] for step in earlier if step in lacking and step not in own
+        }
+        steps[name] = section
+    return steps | {step: recommended[step] for step in lacking if step not in own}

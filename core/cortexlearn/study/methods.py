@@ -81,6 +81,7 @@ class Methods:
     selectors: tuple[SelectorMethod, ...]
     estimators: tuple[EstimatorMethod, ...]
     block_steps: Mapping[str, tuple[Step, ...]]  # for blocks that do not take `steps`
+    recommended: bool = False  # if so, training rows are weighted to balance their nuisances
 
     def steps_of(self, block: str) -> tuple[Step, ...]:
         return self.block_steps.get(block, self.steps)

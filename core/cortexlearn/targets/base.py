@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
@@ -17,6 +17,7 @@ from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.record.cells import Key
 from cortexlearn.record.record import Record
 from cortexlearn.record.run import Run
+from cortexlearn.statistics.nuisances import Link, Nuisances
 from cortexlearn.statistics.resampled import FoldScores
 from cortexlearn.statistics.verdicts import Yardstick
 from cortexlearn.study.settings import Study
@@ -70,6 +71,7 @@ class Target(ABC):
     prefix: ClassVar[str]  # of the names of their frames and tables
     summary_name: ClassVar[str]
     null_metrics: ClassVar[Sequence[str]]  # the names that `study_scores` gives
+    leading_metrics: ClassVar[Mapping[str, str]]  # the columns to show first, with their headings
     yardstick: ClassVar[Yardstick]  # of the verdict
 
     name: str
@@ -141,7 +143,29 @@ class Target(ABC):
     def response(self, y: Array) -> tuple[Floats, Floats]:
         """`y` in the shape of scores, and each row's weight, for a fit by least squares."""
 
+    # Nuisances
+
+    @abstractmethod
+    def link(self, nuisances: Nuisances, y: Array) -> Link | None:
+        """How `y` depends on the nuisances of its rows, which a permutation must keep."""
+
+    @abstractmethod
+    def adjusted_score(self, held_out: Predictions, scans: Ints, nuisances: Nuisances) -> float:
+        """The yardstick's metric, adjusted. `scans` are the predictions' rows of `nuisances`."""
+
+    def balancing_weights(self, nuisances: Nuisances, y: Array) -> Floats | None:
+        """Weights under which `y` is unrelated to the nuisances of its rows, if there are such."""
+        return None
+
+    def weighted_score(self, held_out: Predictions, weights: Floats) -> float:
+        """`study_score` under the weights that `balancing_weights` gave."""
+        raise NotImplementedError
+
     # Frames of the record
+
+    def threshold(self, calibration: Calibration, /) -> Mapping[str, float]:
+        """The stored column that relates predictions to their calibrated scores, if one does."""
+        return {}
 
     @abstractmethod
     def calibrated(self, calibration: Calibration, scores: Floats, truth: Array, /) -> Floats:
@@ -175,5 +199,10 @@ class Target(ABC):
 
     @staticmethod
     @abstractmethod
+    def score_alone(record: Record, values: Floats, /) -> Iterable[Columns]:
+        """For each target of this kind, how well one measure of the scans predicts it unfitted."""
+
+    @staticmethod
+    @abstractmethod
     def fold_scores(record: Record, frame: pd.DataFrame) -> Mapping[Key, FoldScores]:
-        """Each cell's score in each outer fold, by which two cells are compared."""
+        """Each cell's adjusted score in each outer fold, by which two cells are compared."""

@@ -24,7 +24,7 @@ def _is_centred(X: Floats) -> Bools:
 class HeadSize:
     """Brings volumes and areas to the mean head size, by regression or in proportion.
 
-    Head size is `column`, or else eTIV; with neither, nothing changes.
+    Head size is `column`, or else eTIV.
     """
 
     def __init__(

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self, TypeAlias
 
 import numpy as np
+from scipy import special
 
 from cortexlearn import Array, Bools, CovariateTable, Floats, InputError, Ints, match_name
 from cortexlearn_plugins.preprocessors.covariates import (
@@ -19,12 +20,26 @@ from cortexlearn_plugins.preprocessors.scaling import ZScore, is_rounding
 
 Groups: TypeAlias = str | int | Sequence[str | int]
 _SPARE_ROWS = 3  # beyond one for each coefficient, the fewest that a reference group needs
+_DISPLACED = 0.5  # a difference between the reference and the rest, in the reference's SDs
+
+
+def _shows_effect(X: Floats, design: Floats, tested: Bools) -> bool:
+    """Whether the `tested` columns explain any feature: F tests, joined by Simes's rule at 1%."""
+    X = X[:, np.ptp(X, axis=0) > 0]
+    X = X - X.mean(axis=0)
+    fits = [(part, *least_squares(part, X)) for part in (design, design[:, ~tested])]
+    (left, rank), (without, lower) = ((((X - d @ b) ** 2).sum(axis=0), r) for d, b, r in fits)
+    if rank == lower or (df := len(X) - rank - 1) < _SPARE_ROWS:
+        return True  # there is no test, and the caller deals with too few rows
+    p = np.sort(special.betainc(df / 2, (rank - lower) / 2, (left / (without + 1e-300)).clip(0, 1)))
+    return bool((p * len(p) <= 0.01 * np.arange(1, len(p) + 1)).any())
 
 
 class _Regression:
     required_covariates: list[str]
     required_groups: list[str]
     categorical: list[str]
+    ranges_: Mapping[str, Sequence[float]] = {}  # of the numbers in the reference rows
 
     def _regress(
         self, X: Floats, covariates: Covariates, names: Sequence[str], reference: Bools | None
@@ -36,6 +51,9 @@ class _Regression:
         rows = X if reference is None else X[reference]
         table = CovariateTable(chosen, len(rows))
         self.terms_: Terms = table.learn_terms(names, self.categorical)
+        self.ranges_ = {}
+        if reference is not None and not reference.all() and len(rows):
+            self._keep_to_reference(rows, table, CovariateTable(covariates, len(X)), reference)
         design = table.design_matrix(self.terms_)
         # Measured from the first row, a constant feature has slopes of exactly 0.
         self.slopes_, rank = least_squares(design, rows - rows[:1])
@@ -43,7 +61,27 @@ class _Regression:
             return self._regress(X, covariates, names, None)
         return rows, design, rank
 
+    def _keep_to_reference(
+        self, X: Floats, own: CovariateTable, everyone: CovariateTable, reference: Bools
+    ) -> None:
+        """Note each number's range, and drop a covariate that could only be extrapolated.
+
+        Where the other rows differ in a covariate, the error of its slope shifts them all alike,
+        and a model would learn that shift. So the slope is used only if the reference shows it.
+        """
+        design = own.design_matrix(self.terms_)
+        owner = np.repeat(list(self.terms_), [np.size(t["mean"]) for t in self.terms_.values()])
+        shift = everyone.design_matrix(self.terms_)[~reference].mean(axis=0)
+        for name in set(owner[np.abs(shift) > _DISPLACED * design.std(axis=0)].tolist()):
+            if not _shows_effect(X, design, owner == name):
+                del self.terms_[name]
+        numbers = {name: own.numbers(name) for name, term in self.terms_.items() if "sd" in term}
+        self.ranges_ = {n: [float(np.nanmin(v)), float(np.nanmax(v))] for n, v in numbers.items()}
+
     def _adjust(self, X: Floats, covariates: Covariates) -> Floats:
+        table = CovariateTable(covariates, len(X))
+        within = {name: table.numbers(name).clip(*ends) for name, ends in self.ranges_.items()}
+        covariates = {**covariates, **within}
         effect = CovariateTable(covariates, len(X)).design_matrix(self.terms_) @ self.slopes_
         return np.subtract(X, effect, out=effect)
 

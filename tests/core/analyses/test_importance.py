@@ -22,10 +22,22 @@ def test_columns_are_means_over_folds():
     )
     for ours, theirs in {"frequency": "selected", "mean_rank": "rank"}.items():
         assert table[ours].to_numpy() == pytest.approx(means[theirs])
-    for name in ("weight", "pattern", "importance"):
+    for name in ("pattern", "importance"):
         assert table[name].to_numpy() == pytest.approx(means[name])
     assert table["rank"].tolist() == list(range(1, 9))
     assert table.iloc[0][["hemisphere", "region", "measure"]].tolist() == ["lh", "cuneus", "area"]
+
+
+def test_no_fold_rules_the_weights():
+    def weights(factor):
+        def change(frame):
+            first = (frame["repeat"] == 0) & (frame["fold"] == 0)
+            unit = np.sign(frame["weight"])
+            return frame.assign(weight=unit * np.where(first, factor, 1))
+
+        return with_selections(make_record(), change).importance["weight"].to_numpy()
+
+    assert weights(1000) == pytest.approx(weights(1))
 
 
 @pytest.mark.parametrize("count", [1, 8])

@@ -91,8 +91,8 @@ def test_mirror_scores_chance_on_noise_and_under_permutation():
 
 def test_a_held_out_person_is_never_borrowed():
     features, people = brains((12, 12, 12), 0)
-    people["family"] = np.tile(np.arange(12), 3)  # each has a member in every group
-    features["tag_1"] = people["family"] + np.random.default_rng(0).random(36) / 2
+    people["family"] = np.tile(np.arange(1, 13), 3)  # each has a member in every group
+    features["tag_1"] = people["family"] - 1 + np.random.default_rng(0).random(36) / 2
     seen = []
 
     def spy(X, y, feature_names):

@@ -51,13 +51,14 @@ def test_a_stack_keeps_its_good_member_and_credits_no_useless_one():
     assert areas(results)["both"] > areas(results)["clinical"] - 0.02 > 0.75
     added = results.tables["added_value"].set_index("member")
     assert added["p_value"]["clinical"] < 0.01 and added["p_value"]["imaging"] > 0.05
-    assert added["score_with"]["imaging"] == pytest.approx(areas(results)["both"])
+    adjusted = results.summary.set_index("feature_set")["adjusted_auc"]
+    assert added["score_with"]["imaging"] == pytest.approx(adjusted["both"])
     assert results.run["feature_sets"]["clinical"] == ["kind=a", "kind=b", "marker"]
 
 
 @pytest.mark.parametrize("target", [{}, {"targets": {"score": "score"}}])
 def test_two_good_members_both_add(target):
-    features, people = cohort(imaging=1.3, rows=300)
+    features, people = cohort(imaging=1.3, rows=600)
     added = run(features, STUDY | target, participants=people).tables["added_value"]
     assert len(added) == 2 and (added["difference_low"] > 0).all()
 
@@ -75,7 +76,7 @@ def test_people_who_lack_a_member_are_predicted_by_the_other():
     [
         ({"own": ["group"]}, "'group' cannot predict .*: it is the target"),
         ({"own": ["ward"]}, "'ward' cannot predict .*: it is the target under other names"),
-        ({"own": ["onset"]}, "'onset' cannot predict .* whether it is missing"),
+        ({"own": ["onset"]}, "'onset' gives the label away"),
         (SETS | {"both": {"stack": ["imaging", "clinicl"]}}, "Did you mean 'clinical'"),
         (SETS | {"both": {"stack": ["imaging", "imaging"]}}, "named twice"),
     ],

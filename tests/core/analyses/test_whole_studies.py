@@ -15,9 +15,9 @@ def test_a_label_that_acts_through_age_is_at_chance_once_age_is_removed():
     assert scores["age removed"] == pytest.approx(0.5, abs=0.05)
 
 
-def test_repeat_scans_do_not_raise_the_score_when_person_is_set():
+def test_repeat_scans_do_not_raise_the_score():
     scores = pd.DataFrame(map(bench.repeat_scans, range(4))).mean()
-    assert scores["without person"] > 0.85 and scores["with person"] < 0.6
+    assert scores["found by likeness"] < 0.6 and scores["with person"] < 0.6
 
 
 def test_a_real_effect_beats_every_permutation():

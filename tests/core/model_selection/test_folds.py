@@ -28,13 +28,17 @@ def test_splits_are_scikit_learns(seed, classes, count):
     found = folds.outer_splits(y, folds.Structure(), validation, seed)
     assert held_out(found) == [test.tolist() for _, test in outer]
     inner = StratifiedKFold(count, shuffle=True, random_state=seed).split(y, y)
-    assert held_out(folds.inner_splits(y, None, count, seed)) == [t.tolist() for _, t in inner]
+    assert held_out(folds.inner_splits(y, folds.Structure(), count, seed)) == [
+        t.tolist() for _, t in inner
+    ]
 
 
 def test_people_take_scikit_learns_group_forms():
     y, person = np.repeat(labels(0, 2), 2), np.repeat(np.arange(37), 2)
     expected = StratifiedGroupKFold(4, shuffle=True, random_state=5).split(y, y, person)
-    assert held_out(folds.inner_splits(y, person, 4, 5)) == [t.tolist() for _, t in expected]
+    assert held_out(folds.inner_splits(y, folds.Structure(person), 4, 5)) == [
+        t.tolist() for _, t in expected
+    ]
     left_out = folds.outer_splits(y, folds.Structure(person), Validation(outer="loo"), 0)
     assert held_out(left_out) == np.arange(74).reshape(-1, 2).tolist()
 

@@ -72,12 +72,13 @@ def test_intervals_hold_the_estimate_and_never_collapse(sizes, skill, folds):
         assert width(found, name) > 0.01
 
 
-def test_copies_of_a_repeat_or_of_a_scan_do_not_narrow_an_interval():
+def test_repeats_count_as_nadeau_and_bengio_say_and_further_scans_not_at_all():
     once = only_cell(make_record(repeats=1))
     tenfold = once.take(np.tile(np.arange(60), 10))
     tenfold = dataclasses.replace(tenfold, repeat=np.repeat(np.arange(10), 60))
     rescanned = only_cell(make_record(repeats=1, scans=3))
-    assert estimates(tenfold) == pytest.approx(estimates(once))
+    assert estimates(tenfold) == pytest.approx(estimates(once, 4 * (1 / 40 + 1 / 3)))
+    assert estimates(once) == pytest.approx(estimates(once, 4 * (1 / 4 + 1 / 3)))
     for name in METRICS:
         expected = width(estimates(once), name)
         assert width(estimates(rescanned), name) == pytest.approx(expected, rel=0.03)

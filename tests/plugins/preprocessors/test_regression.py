@@ -80,10 +80,20 @@ def test_faults_name_the_covariate():
 
 @pytest.mark.parametrize(("reference", "group"), [((), "control"), ("patient", "patient")])
 def test_deviation_is_the_reference_groups_standardised_residual(reference, group):
-    fit = smf.ols("x ~ age + sex", TRAINING[TRAINING.group == group]).fit()
-    expected = (NEW.x - fit.predict(NEW)) / fit.scale**0.5
+    rows = TRAINING[TRAINING.group == group]
+    fit = smf.ols("x ~ age + sex", rows).fit()
+    within = NEW.assign(age=NEW.age.clip(rows.age.min(), rows.age.max()))
+    expected = (NEW.x - fit.predict(within)) / fit.scale**0.5
     assert through(Deviation(reference)) == pytest.approx(expected)
     assert through(Deviation(reference, absolute=True)) == pytest.approx(expected.abs())
+
+
+@pytest.mark.parametrize("step", [Deviation("control"), Confounds("age", "control")])
+def test_a_reference_is_not_extrapolated(step):
+    oldest = TRAINING.age[TRAINING.group == "control"].max()
+    at_the_edge = through(step, new=NEW.assign(age=oldest))
+    assert through(step, new=NEW.assign(age=oldest + 30)) == pytest.approx(at_the_edge)
+    assert (through(step, new=NEW.assign(age=oldest - 10)) > at_the_edge).all()
 
 
 def test_deviation_without_age_or_sex_is_a_z_score():

@@ -32,7 +32,6 @@ from cortexlearn.plugin.catalogue import Catalogue, Entry
 from cortexlearn.record.cells import AUTO
 from cortexlearn.record.record import Record
 from cortexlearn.record.run import Run
-from cortexlearn.study.defaults import is_recommended
 from cortexlearn.study.methods import Method
 from cortexlearn.study.settings import LeaveOut, Study
 
@@ -69,9 +68,8 @@ class Prediction(Analysis[Task]):
 
     @property
     def features(self) -> set[str]:
-        return {
-            feature.name for chosen in self._feature_sets.values() for feature in chosen.features
-        }
+        chosen = self._feature_sets.values()
+        return {f.name for s in chosen for f in s.features}.union(*map(predictors_of, chosen))
 
     @property
     def _feature_sets(self) -> dict[str, FeatureSet]:
@@ -126,7 +124,7 @@ class Prediction(Analysis[Task]):
             update={
                 "study": run.study.model_copy(update=in_effect),
                 "columns": run.columns.model_copy(update=columns),
-                "recommended": all(is_recommended(written, p.target.estimators) for p in plans),
+                "recommended": all(p.methods.recommended for p in plans),
             }
         )
 

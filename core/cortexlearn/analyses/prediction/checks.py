@@ -1,19 +1,22 @@
-"""What is refused before anything is fitted: folds, searches and predictors that cannot work."""
+"""What is refused before a run starts: folds, steps, searches and predictors that cannot work."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from cortexlearn._utils.arrays import Ints
 from cortexlearn._utils.errors import InputError
-from cortexlearn.dataset.blocks import CLINICAL
+from cortexlearn._utils.phrases import listing
+from cortexlearn.dataset.blocks import CLINICAL, REGIONS
 from cortexlearn.dataset.columns import lineage, values_of
 from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.dataset.feature_sets import FeatureSet
+from cortexlearn.model_selection.preprocessing import fit_steps, impute
 from cortexlearn.model_selection.problem import Design, Problem
-from cortexlearn.study.methods import SelectorMethod
+from cortexlearn.study.methods import SelectorMethod, build_step, covariates_of
 from cortexlearn.study.settings import Folds, Validation
 from cortexlearn.targets.base import Target
 
@@ -69,20 +72,17 @@ def check_predictors(feature_set: FeatureSet, target: Target, dataset: Dataset) 
     named = [f.name for f in feature_set.features if f.role == "covariate" and not f.measure]
     for column in (*predictors_of(feature_set), *named):
         values = values_of(dataset, column)
-        missing = (np.isnan(values) if values.dtype.kind == "f" else values == "").astype(str)
         if lineage(dataset, column) & lineage(dataset, target.column):
             how = "is the target, or is derived from the same column"
         elif target.is_revealed_by(values):
             how = "is the target under other names"
-        elif target.is_revealed_by(missing):
-            how = "gives the target away by whether it is missing"
         else:
             continue
         raise InputError(f"'{column}' cannot predict '{target.name}': it {how}", "Remove it.")
 
 
 def check_sides(problem: Problem) -> None:
-    """With a `side`, refuse a block whose hemispheres cannot be swapped."""
+    """With a `side` or a `mirror`, refuse a block whose hemispheres cannot be swapped."""
     feature_set = problem.feature_set
     for block, columns in feature_set.blocks.items():
         sided = any(feature.hemisphere for feature in feature_set.features[columns])
@@ -92,6 +92,54 @@ def check_sides(problem: Problem) -> None:
                 f"`side` needs the same regions in both hemispheres, and its {block} have none",
                 "Name measures of both hemispheres, or remove `side`.",
             )
+        if problem.target.mirrored_y is not None and block not in (REGIONS, CLINICAL):
+            raise InputError(
+                "a surface cannot be mirrored, because the hemispheres of a template do not have "
+                "matching vertices",
+                "Remove `mirror`, or the surface from the feature set.",
+            )
+
+
+def check_steps(named: Collection[str], problems: Sequence[Problem]) -> None:
+    """Refuse a step that the study names, and that changes none of its feature sets."""
+    idle = dict.fromkeys(named)
+    for problem in problems:
+        for name in _active_steps(problem) if idle else ():
+            idle.pop(name, None)
+    for step in problems[0].methods.steps:
+        if step.name in idle:
+            wanted = covariates_of(build_step(step, 0))
+            absent = [repr(name) for name in wanted if name not in problems[0].design.covariates]
+            why = f"they have no {listing(absent)}" if absent else "they lack what it works on"
+            raise InputError(
+                f"the step can change nothing in these data, because {why}",
+                f"Remove it, or see what it needs in `cortex plugins show {step.entry.name}`.",
+                place=f"[preprocess.{step.name}]",
+            )
+
+
+def _active_steps(problem: Problem) -> Iterator[str]:
+    """The steps that change the target's rows. The trial fit is thrown away.
+
+    A plugin is never shown held-out rows, so it and the steps after it are taken to be active.
+    """
+    design, chosen = problem.design, problem.feature_set
+    rows = np.union1d(design.target.rows, design.borrowed)
+    y, groups = design.target.y[rows], design.groups[rows]
+    covariates = {name: values[rows] for name, values in design.covariates.items()}
+    for block, columns in chosen.blocks.items():
+        if block in problem.methods.block_steps:
+            continue
+        X, features = chosen.X[rows, columns], list(chosen.features[columns])
+        impute(X)
+        trusted = False
+        for step in problem.methods.steps:
+            if not (trusted := trusted or not step.entry.built_in):
+                fitted, made = fit_steps([step], X, y, features, covariates, groups, 0, "a trial")
+                if np.array_equal(made, X):
+                    continue
+                X, features = made, list(fitted.features)
+            yield step.name
 
 
 def count_subsets(pool: int, validation: Validation) -> int:

@@ -151,7 +151,7 @@ class Collector:
                     target,
                     pipeline,
                     NESTED,
-                    {"permutation": number, **_scores(target, cell)},
+                    {"permutation": number, **_scores(target, cell), **_adjusted(plan, cell)},
                 )
         for share in sorted(set(validation.learning_curve)):
             for pipeline, cell in with_choices(
@@ -199,6 +199,8 @@ def _predictions(target: Target, subjects: Array, outcomes: Sequence[Outcome]) -
     calibrated = [
         target.calibrated(o.calibration, o.scores, o.truth) for o in outcomes if o.calibration
     ]
+    thresholds = [target.threshold(o.calibration) if o.calibration else {} for o in outcomes]
+    counts = [len(outcome.rows) for outcome in outcomes]
     return {
         "repeat": held_out.repeat,
         "fold": held_out.fold,
@@ -208,7 +210,8 @@ def _predictions(target: Target, subjects: Array, outcomes: Sequence[Outcome]) -
             _joined(outcomes, "standard_scores"),
             np.concatenate(calibrated) if calibrated else None,
         ),
-        "n_features": _spread(outcomes, "n_features", [len(outcome.rows) for outcome in outcomes]),
+        "n_features": _spread(outcomes, "n_features", counts),
+        **{name: np.repeat([fold[name] for fold in thresholds], counts) for name in thresholds[0]},
     }
 
 
@@ -244,6 +247,13 @@ def _curves(target: Target, outcomes: Sequence[Outcome]) -> Columns:
         **target.curve_columns(np.searchsorted(sizes, size), truth, predicted),
         "coverage": folds / len(outcomes),
     }
+
+
+def _adjusted(plan: TargetPlan, cell: Sequence[Candidate]) -> Columns:
+    outcomes, target = [outcome for _, outcome in cell], plan.target
+    held_out, rows = _held_out(outcomes, "standard_scores"), _joined(outcomes, "rows")
+    score = target.adjusted_score(held_out, rows, plan.design.nuisances)
+    return {f"adjusted_{target.yardstick.metric}": score}
 
 
 def _scores(target: Target, cell: Sequence[Candidate]) -> Columns:

@@ -36,7 +36,9 @@ class TaskKeys:
         if chosen not in self._hashes:
             self._hashes[chosen] = digest(chosen.X, chosen.features, chosen.blocks)
         steps = [[self._of_method(step) for step in methods.steps_of(b)] for b in chosen.blocks]
-        shared = digest(self._code, self._hashes[design], self._hashes[chosen], steps)
+        shared = digest(
+            self._code, self._hashes[design], self._hashes[chosen], steps, methods.recommended
+        )
         return [
             digest(shared, self._of_method(a), self._of_method(b)) for a, b in methods.pipelines
         ]
@@ -57,4 +59,5 @@ def _of_design(design: Design) -> str:
         *(target.y, target.rows, target.mirrored_y, target.others),
         *(design.groups, design.right_sided, *vars(design.structure).values()),
         *(part for item in design.covariates.items() for part in item),
+        *(*design.nuisances.columns.values(), design.nuisances.gaps, design.references),
     )

@@ -21,6 +21,8 @@ from cortexlearn.model_selection.problem import Design, Problem
 from cortexlearn.model_selection.splits import Structure, derive_seed
 from cortexlearn.plugin.catalogue import Catalogue
 from cortexlearn.record.cells import AUTO
+from cortexlearn.record.nuisances import study_nuisances
+from cortexlearn.record.run import ColumnRoles
 from cortexlearn.study.components import configure
 from cortexlearn.study.defaults import default_sections, sections_in_effect
 from cortexlearn.study.methods import Methods
@@ -87,6 +89,9 @@ def plan_targets(study: Study, dataset: Dataset, catalogue: Catalogue) -> dict[s
                 checks.check_search(selector, len(problem.feature_set.features), study.validation)
         baselines = _baselines(design, dataset, covariates, catalogue)
         plans[name] = TargetPlan(design, methods, covariates, problems, baselines, stacks, dataset)
+    checks.check_steps(
+        study.preprocess or {}, [p for plan in plans.values() for p in plan.problems.values()]
+    )
     return plans
 
 
@@ -130,6 +135,13 @@ def _design(study: Study, dataset: Dataset, target: Target, covariates: Covariat
         for key, column in ties.items()
         if column
     }
+    person = codes.get("person")
+    few_ties = not study.data.person and person is not None and person.max() > 0.9 * len(person)
+    roles = ColumnRoles(
+        **{role: getattr(dataset, role) for role in ("age", "sex", "site", "side")},
+        scanners=list(dataset.scanner_columns),
+        blocks=covariates.site,
+    )
     right_sided = None
     if dataset.side:
         sides, seed = dataset.participants[dataset.side], derive_seed(study.seed, "side")
@@ -138,10 +150,12 @@ def _design(study: Study, dataset: Dataset, target: Target, covariates: Covariat
         target,
         study.validation,
         study.seed,
-        Structure(**codes),
+        Structure(person, codes.get("site"), codes.get("left_out"), few_ties),
         group_labels(dataset),
         {typed: values_of(dataset, column) for typed, column in covariates.columns.items()},
         right_sided,
+        study_nuisances(study, dataset.table, dataset.participants, roles, target.column),
+        covariates.references,
     )
     with located(f"[{target.section}] {target.name}"):
         checks.check_splits(design)

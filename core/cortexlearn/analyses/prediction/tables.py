@@ -7,12 +7,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from cortexlearn._utils.frames import Columns, build_frame
+from cortexlearn._utils.names import match_name
 from cortexlearn.analyses.prediction.importance import (
     importance,
     importance_by_classifier,
     importance_sums,
     stability,
 )
+from cortexlearn.anatomy.spellings import HOLES
 from cortexlearn.record.cells import NESTED, PIPELINE, STACKED, rows_by_cell
 from cortexlearn.record.record import Record
 from cortexlearn.statistics.group_tests import t_p_value
@@ -35,6 +37,7 @@ def prediction_tables(record: Record) -> dict[str, pd.DataFrame]:
         **{name: table for kind in TARGET_KINDS for name, table in kind.tables(record).items()},
         "choices": build_frame(_choices(record)),
         "added_value": build_frame(_added_value(record)),
+        "scored_alone": build_frame(scored_alone(record)),
         "stability": stability(record),
         "importance_by_region": importance_sums(features, ["atlas", "region", "hemisphere"]),
         "importance_by_measure": importance_sums(features, ["measure"]),
@@ -63,8 +66,24 @@ def _choices(record: Record) -> Iterator[Columns]:
             }
 
 
+def scored_alone(record: Record) -> Iterator[Columns]:
+    """Head size and surface holes. The disease may cause them, so no score is adjusted for them."""
+    measured = record.features.frame.filter(["eTIV", *HOLES])
+    numbers = record.participants.assign(**measured).select_dtypes("number")
+    total, *sides = HOLES
+    for measure, names in {
+        "head size": ["eTIV"],
+        "surface holes": [total] if total in numbers else sides,
+    }.items():
+        if columns := list(filter(None, (match_name(name, numbers) for name in names))):
+            values = numbers[columns].to_numpy(float).sum(axis=1)
+            for kind in TARGET_KINDS:
+                for row in kind.score_alone(record, values):
+                    yield {"contrast": row["contrast"], "measure": measure, **row}
+
+
 def _added_value(record: Record) -> Iterator[Columns]:
-    """Each stack's score less that of the stack without one member, on the same folds."""
+    """Each stack's adjusted score less that of the stack without one member, on the same folds."""
     for kind in TARGET_KINDS:
         if (ablations := record.frame(f"{kind.prefix}ablations")).empty:
             continue

@@ -46,12 +46,13 @@ class Task(NamedTuple):
         stacked = self.kind is not Kind.BASELINE and any(
             self.feature_set in members for members in plan.stacks.values()
         )
-        brief = Detail.HONEST_SCORE if plan.compares else Detail.NONE
-        return (Detail.INNER_SCORES if stacked else Detail.NONE) | {
+        own = {
             Kind.FOLD: Detail.CALIBRATION | Detail.FEATURES,
             Kind.BASELINE: Detail.CALIBRATION,
             Kind.FINAL: Detail.CALIBRATION | Detail.FINAL_FIT | Detail.INNER_SCORES,
-        }.get(self.kind, brief)
+        }.get(self.kind, Detail.NONE)
+        compared = Detail.HONEST_SCORE if plan.compares else Detail.NONE
+        return own | compared | (Detail.INNER_SCORES if stacked else Detail.NONE)
 
     @property
     def where(self) -> str:
@@ -93,7 +94,7 @@ def run_task(plan: TargetPlan, task: Task, places: Sequence[int]) -> list[list[O
     pipelines = [problem.methods.pipelines[place] for place in places]
     if task.kind in (Kind.PERMUTATION, Kind.LEAKY_SHUFFLED):
         seed = derive_seed(plan.design.seed, task.kind.value, task.number)
-        # The audit shows what no signal at all scores, so it shuffles across sites too.
+        # The audit shows what no signal at all scores, so it shuffles freely.
         problem = replace(
             problem, design=plan.design.permuted(seed, task.kind is Kind.LEAKY_SHUFFLED)
         )

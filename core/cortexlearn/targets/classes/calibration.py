@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy import special
 
 from cortexlearn._utils.arrays import Floats, Ints
+from cortexlearn.statistics.logistic import fit_logistic
 from cortexlearn.targets.base import Calibration
 
 
@@ -26,40 +28,39 @@ def standardise(training_scores: Floats, y: Ints, scores: Floats) -> Floats:
 
 def probabilities(calibration: Calibration, scores: Floats) -> Floats:
     """Each class's probability, as (rows, classes)."""
-    return _softmax(calibration.slope * per_class(scores) + calibration.offsets)
+    return np.asarray(
+        special.softmax(calibration.slope * per_class(scores) + calibration.offsets, 1)
+    )
+
+
+def threshold(calibration: Calibration) -> float:
+    """The probability of the positive class above which it is predicted. NaN beyond two classes."""
+    offsets = calibration.offsets
+    return float(special.expit(offsets[1] - offsets[0])) if len(offsets) == 2 else np.nan
 
 
 def fit_platt(scores: Floats, y: Ints) -> Calibration:
     """Platt scaling for any number of classes: a softmax with one slope, and an offset a class."""
-    values = per_class(scores)
-    rows, classes = values.shape
-    spread = float(values.std()) or 1.0
+    spread = float(per_class(scores).std()) or 1.0
+    values = per_class(scores) / spread
+    classes = values.shape[1]
     counts = np.bincount(y, minlength=classes)
     targets = (1 + counts[y, None] * np.eye(classes)[y]) / (counts[y, None] + classes)
-    design = np.empty((rows, classes, classes + 1))
-    design[..., 0], design[..., 1:] = values / spread, np.eye(classes)
-    flat = design.reshape(-1, classes + 1)
     prior = np.log(targets.mean(axis=0))
-    theta, step, loss = np.array([0.0, *prior]), np.zeros(classes + 1), np.inf
-    for _ in range(100):
-        p = _softmax(design @ (theta - step))
-        trial = -(targets * np.log(p + 1e-300)).sum()
-        if trial > loss:
-            step /= 2
-            continue
-        theta, loss = theta - step, trial
-        weighted = design * p[..., None]
-        mean = weighted.sum(axis=1)
-        hessian = flat.T @ weighted.reshape(flat.shape) - mean.T @ mean
-        gradient = flat.T @ (p - targets).ravel()
-        step = np.linalg.solve(hessian + 1e-8 * np.eye(classes + 1), gradient)
-        if step @ gradient < 1e-10:
-            break
-    if theta[0] < 1e-6:  # no skill: give the prevalence, but keep the order of the scores
-        theta = np.array([1e-6, *prior])
-    return Calibration(slope=float(theta[0] / spread), offsets=tuple(theta[1:].tolist()))
+    if classes == 2:
+        design = np.column_stack([values[:, 1] - values[:, 0], np.ones(len(y))])
+        slope, intercept = fit_logistic(design, targets[:, 1])
+        offsets = np.array([0, intercept])
+    else:
+        from scipy.optimize import minimize
 
+        def loss(theta: Floats) -> tuple[float, Floats]:
+            log_p = special.log_softmax(theta[0] * values + theta[1:], axis=1)
+            excess = np.exp(log_p) - targets
+            return -np.sum(targets * log_p), np.r_[np.sum(excess * values), excess.sum(axis=0)]
 
-def _softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+        theta = minimize(loss, np.r_[0, prior], jac=True, method="BFGS", tol=1e-7).x
+        slope, offsets = theta[0], theta[1:]
+    if slope < 1e-6:  # no skill: give the prevalence, but keep the order of the scores
+        slope, offsets = 1e-6, prior
+    return Calibration(slope=float(slope / spread), offsets=tuple(offsets.tolist()))

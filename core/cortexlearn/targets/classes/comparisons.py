@@ -12,11 +12,11 @@ from cortexlearn._utils.frames import Columns, build_frame
 from cortexlearn.record.cells import PIPELINE, Key
 from cortexlearn.record.record import Record
 from cortexlearn.statistics.group_tests import t_p_value
-from cortexlearn.statistics.resampled import FoldScores, paired_difference
+from cortexlearn.statistics.resampled import MANY_FOLDS, FoldScores, paired_difference
 from cortexlearn.statistics.significance import holm, t_margin
 from cortexlearn.study.settings import Metric
 from cortexlearn.targets.classes.held_out import HeldOut
-from cortexlearn.targets.classes.intervals import MANY_FOLDS, guessing, variance_inflation
+from cortexlearn.targets.classes.intervals import guessing, variance_inflation
 
 
 def fold_scores(held: HeldOut, metric: Metric, weights: Floats | None = None) -> Floats:
@@ -54,8 +54,8 @@ def comparisons(record: Record, cells: Mapping[Key, HeldOut]) -> pd.DataFrame:
 
 def comparable(held: HeldOut, metric: Metric, weights: Floats | None = None) -> FoldScores:
     """A cell's fold scores, with what a comparison needs to know of them."""
-    scores, inflation = fold_scores(held, metric, weights), variance_inflation(held)
-    return FoldScores(metric, scores, held.n_folds, inflation, 1 / held.n_subjects)
+    scores = fold_scores(held, metric, weights)
+    return FoldScores(metric, scores, held.n_folds, variance_inflation(held), 1 / held.n_subjects)
 
 
 def compare_cells(rivals: Mapping[Key, HeldOut], metric: Metric) -> Columns:

@@ -19,6 +19,7 @@ from cortexlearn.plugin.sweep import count_classes
 from cortexlearn.record.cells import KEYS, Key
 from cortexlearn.record.record import Record
 from cortexlearn.record.run import ContrastInfo, Run
+from cortexlearn.statistics.nuisances import Link, Nuisances
 from cortexlearn.statistics.resampled import FoldScores
 from cortexlearn.statistics.verdicts import Yardstick
 from cortexlearn.study.settings import Metric, Study
@@ -47,6 +48,12 @@ class Contrast(Target):
     prefix: ClassVar[str] = ""
     summary_name: ClassVar[str] = "summary"
     null_metrics: ClassVar[Sequence[str]] = metrics.METRICS
+    leading_metrics: ClassVar[Mapping[str, str]] = {
+        "adjusted_auc": "AUC",
+        "adjusted_balanced_accuracy": "balanced accuracy",
+        "auc": "AUC",
+        "balanced_accuracy": "balanced accuracy",
+    }
     yardstick: ClassVar[Yardstick] = metrics.YARDSTICK
 
     metric: Metric
@@ -140,6 +147,27 @@ class Contrast(Target):
         codes = 2.0 * y - 1 if n_classes == 2 else np.eye(n_classes)[y] - 1 / n_classes
         return codes, 1 / np.bincount(y)[y]
 
+    def link(self, nuisances: Nuisances, y: Array) -> Link | None:
+        levels, y = np.unique(y, return_inverse=True)  # borrowed scans are a class of their own
+        fitted = nuisances.propensities(y)
+        return fitted and Link(np.log(fitted[0]), np.eye(len(levels))[y])
+
+    def adjusted_score(self, held_out: Predictions, scans: Ints, nuisances: Nuisances) -> float:
+        rows, first, place = np.unique(scans, return_index=True, return_inverse=True)
+        balance = nuisances.take(rows).balance(held_out.truth[first])
+        weights = balance.weights[place] if balance else np.ones(len(scans))
+        return metrics.weighted_score("auc", held_out, weights)
+
+    def balancing_weights(self, nuisances: Nuisances, y: Array) -> Floats | None:
+        balance = nuisances.balance(y)
+        return None if balance is None else balance.weights
+
+    def weighted_score(self, held_out: Predictions, weights: Floats) -> float:
+        return metrics.weighted_score(self.metric, held_out, weights)
+
+    def threshold(self, fitted: Calibration, /) -> Mapping[str, float]:
+        return {"threshold": calibration.threshold(fitted)}
+
     def calibrated(self, fitted: Calibration, scores: Floats, truth: Array, /) -> Floats:
         return calibration.probabilities(fitted, scores)
 
@@ -176,6 +204,7 @@ class Contrast(Target):
         }
 
     summary = staticmethod(tables.summary)
+    score_alone = staticmethod(tables.score_alone)
     tables = staticmethod(tables.tables)
 
     @staticmethod

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import special
 
 from cortexlearn._utils.arrays import Bools, Floats, Ints
 from cortexlearn._utils.frames import Columns
-from cortexlearn.statistics.significance import Estimate
+from cortexlearn.statistics.logistic import fit_logistic
+from cortexlearn.statistics.significance import Estimate, Z
 from cortexlearn.targets.classes.held_out import HeldOut
 from cortexlearn.targets.classes.intervals import share, variance_inflation, wilson
 
 _ROC_GRID = np.arange(101) / 100
+_THRESHOLDS = np.arange(1, 20) / 20
 _FEWEST_BINS, _MOST_BINS, _PEOPLE_A_BIN = 2, 10, 20
 
 
@@ -46,7 +49,44 @@ def predictive_values(held: HeldOut) -> Iterator[Columns]:
             **_brier(held, (chance - actual) ** 2, inflation).columns("brier"),
             "brier_chance": prevalence * (1 - prevalence),
             "calibration_error": sum(gaps) / len(chance) if gaps else np.nan,
+            **_recalibration(held, actual, chance, inflation),
         }
+
+
+def _recalibration(held: HeldOut, actual: Bools, chance: Floats, inflation: float) -> Columns:
+    """Logistic regression of the outcome on the log odds. At best the slope is 1, and the
+    intercept, with the slope held at 1, is 0."""
+    logit, ones = special.logit(chance.clip(1e-9, 1 - 1e-9)), np.ones(len(chance))
+
+    def first_coefficient(design: Floats, offset: Floats) -> Estimate:
+        theta = fit_logistic(design, actual.astype(float), offset=offset)
+        p = special.expit(design @ theta + offset)
+        information = (design.T * (p * (1 - p))) @ design * held.people() / len(p) / inflation
+        margin = Z * np.sqrt(np.linalg.inv(information + 1e-12 * np.eye(len(theta)))[0, 0])
+        return Estimate(theta[0], theta[0] - margin, theta[0] + margin)
+
+    slope = intercept = Estimate()
+    if np.isfinite(logit).all() and 0 < actual.mean() < 1:
+        intercept = first_coefficient(ones[:, None], logit)
+        # There is no slope if the probabilities are all the same, or part the classes completely.
+        inside, outside = logit[actual], logit[~actual]
+        if np.ptp(logit) > 1e-3 and inside.min() < outside.max() and outside.min() < inside.max():
+            slope = first_coefficient(np.column_stack([logit, ones]), 0 * ones)
+    return {**slope.columns("calibration_slope"), **intercept.columns("calibration_intercept")}
+
+
+def net_benefit(held: HeldOut) -> Iterator[Columns]:
+    """The decision curve: true positives less false ones at the threshold's odds, a person."""
+    for name, code in held.targets.items():
+        actual, chance = held.y == code, held.probabilities[:, code]
+        if not np.isnan(chance).any():
+            worth = np.where(actual, 1, -(_THRESHOLDS / (1 - _THRESHOLDS))[:, None])
+            yield {
+                "class": name,
+                "threshold": _THRESHOLDS,
+                "net_benefit": np.mean(worth * (chance >= _THRESHOLDS[:, None]), axis=1),
+                "treat_all": worth.mean(axis=1),
+            }
 
 
 def _brier(held: HeldOut, loss: Floats, inflation: float) -> Estimate:

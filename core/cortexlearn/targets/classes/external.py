@@ -43,6 +43,7 @@ def validate_predictions(
     found["verdict"] = verdict_of(found, YARDSTICK).value
     values = build_frame(diagnostics.predictive_values(held))
     quality = ["brier", "brier_low", "brier_high", "brier_chance", "calibration_error"]
+    quality += list(values.filter(regex="^calibration_(slope|intercept)"))
     return Validation(
         build_frame([{**found, **values[quality].mean().to_dict()}]),
         build_frame(diagnostics.confusion(held)),

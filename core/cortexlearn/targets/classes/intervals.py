@@ -10,12 +10,11 @@ import numpy as np
 from cortexlearn._utils.arrays import Bools
 from cortexlearn._utils.frames import Columns
 from cortexlearn.statistics.nuisances import Balance
+from cortexlearn.statistics.resampled import overlap_correction
 from cortexlearn.statistics.significance import Estimate, Z
 from cortexlearn.study.settings import Metric
 from cortexlearn.targets.classes import metrics
 from cortexlearn.targets.classes.held_out import HeldOut
-
-MANY_FOLDS = 10
 
 
 def wilson(value: float, n: float) -> Estimate:
@@ -40,17 +39,12 @@ def mean_of(parts: Sequence[Estimate]) -> Estimate:
 
 
 def variance_inflation(held: HeldOut) -> float:
-    """How many times more a cross-validated score varies than one from independent trials.
-
-    Two subjects each help to train the model that judges the other, so their errors correlate.
-    That about doubles the variance of a model that has learnt only noise, and fades with skill.
-    With many small folds it is worse: all share one lucky ranking, which one subject can tip.
-    """
+    """How many times more the scores vary than those of independent trials."""
     if not held.cross_validated:
         return 1.0
     chance = guessing(held, "balanced_accuracy")
     skill = (float(metrics.balanced_accuracy(held.y, held.predicted)) - chance) / (1 - chance)
-    return 1 + (2 if held.n_folds > MANY_FOLDS else 1) * (1 - max(skill, 0) ** 2)
+    return overlap_correction(held.n_folds, held.n_repeats, skill)
 
 
 def _allowing_for_chance(held: HeldOut, metric: Metric, found: Estimate) -> Estimate:

@@ -14,6 +14,7 @@ from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
 from cortexlearn.statistics.ranks import midranks
 from cortexlearn.statistics.verdicts import Yardstick
 from cortexlearn.study.settings import Metric
+from cortexlearn.targets.base import Predictions
 
 METRICS: tuple[Metric, ...] = ("accuracy", "balanced_accuracy", "auc")
 YARDSTICK = Yardstick("auc", chance=0.5, useful=0.65)
@@ -99,7 +100,7 @@ def weighted_auc(
         influence[rows] += weight * (won - own * rivals) / pairs / len(against_rest)
     # Both sides of its pairs show how a block differs from the whole, which must count once.
     influence[rows] -= (np.bincount(block, influence[rows]) / np.bincount(block) / 2)[block]
-    return float(area), influence
+    return min(max(float(area), 0), 1), influence
 
 
 def _weight_below(scores: Floats, block: Ints, weight: Floats) -> Floats:
@@ -108,6 +109,14 @@ def _weight_below(scores: Floats, block: Ints, weight: Floats) -> Floats:
     tie = np.unique(place, return_inverse=True)[1]
     tied, totals = np.bincount(tie, weight), np.bincount(block, weight)
     return np.asarray((np.cumsum(tied) - tied / 2)[tie] - (np.cumsum(totals) - totals)[block])
+
+
+def weighted_score(metric: Metric, held_out: Predictions, weights: Floats) -> float:
+    """One metric of one candidate, under weights that give every class the same total."""
+    y, predicted, scores, repeat, fold = held_out
+    if metric == "auc":
+        return weighted_auc(y, scores, weights, auc_blocks(y, repeat, fold, y.max() + 1))[0]
+    return float(np.average(predicted == y, weights=weights))
 
 
 def study_score(

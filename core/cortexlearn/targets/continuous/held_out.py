@@ -14,7 +14,7 @@ from cortexlearn.record.cells import Key, rows_by_cell, split_numbers
 from cortexlearn.record.nuisances import record_nuisances
 from cortexlearn.record.record import Record
 from cortexlearn.statistics.nuisances import Nuisances
-from cortexlearn.statistics.resampled import FoldScores
+from cortexlearn.statistics.resampled import FoldScores, overlap_correction
 from cortexlearn.statistics.significance import Estimate, t_margin
 from cortexlearn.statistics.verdicts import Yardstick
 from cortexlearn.targets.continuous.metrics import correlation, regression_scores
@@ -84,7 +84,7 @@ class HeldOutValues:
         with np.errstate(divide="ignore", invalid="ignore"):
             ratio = 1 - found["r2"]
             influence = (error**2 - ratio * spread) / spread.mean()
-            unexplained = _on_log_scale(ratio, self.margin(influence) * self._widening(found["r"]))
+            unexplained = _on_log_scale(ratio, self.margin(influence) * self._inflation**0.5)
         return {
             "n": len(np.unique(self.subject)),
             **_on_log_scale(found["mae"], self.margin(np.abs(error))).columns("mae"),
@@ -93,16 +93,22 @@ class HeldOutValues:
             **self.correlation().columns("r"),
         }
 
-    def _widening(self, r: float) -> float:
-        """Each subject trains the models that judge the others, which doubles the variance of a
-        model that has learnt only noise, and fades with skill."""
-        return float(np.sqrt(2 - max(r, 0) ** 2)) if self.cross_validated else 1.0
+    @cached_property
+    def _n_folds(self) -> float:
+        """The number of splits in a repeat."""
+        return int(split_numbers(self.repeat, self.fold).max() + 1) / len(np.unique(self.repeat))
+
+    @property
+    def _inflation(self) -> float:
+        """How many times more r and R² vary than those of a fixed model."""
+        n_repeats, r = len(np.unique(self.repeat)), correlation(self.y, self.predicted)
+        return overlap_correction(self._n_folds, n_repeats, r) if self.cross_validated else 1.0
 
     def correlation(self) -> Estimate:
         """Pearson's r, with an interval from its influence function on Fisher's z scale."""
         r = correlation(self.y, self.predicted)
         a, b = ((v - v.mean()) / (v.std() or 1.0) for v in (self.y, self.predicted))
-        margin = self.margin(a * b - r * (a**2 + b**2) / 2) * self._widening(r)
+        margin = self.margin(a * b - r * (a**2 + b**2) / 2) * self._inflation**0.5
         z = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
         margin /= max(1 - r**2, 1e-12)
         # A cross-validated r below 0 is an artefact, so its upper margin then starts at 0.
@@ -115,8 +121,7 @@ class HeldOutValues:
         loss = (self.predicted - self.y) ** 2 / self.y.var()
         n_splits, n_subjects = split.max() + 1, len(np.unique(self.subject))
         scores = 1 - loss.mean() - np.bincount(split, loss - loss.mean()) * n_splits / len(loss)
-        n_folds = n_splits / len(np.unique(self.repeat))
-        return FoldScores("r2", scores, n_folds, 2 - max(1 - loss.mean(), 0), 1 / n_subjects)
+        return FoldScores("r2", scores, self._n_folds, self._inflation, 1 / n_subjects)
 
 
 def _on_log_scale(value: float, margin: float) -> Estimate:

@@ -14,9 +14,8 @@ from cortexlearn.record.categories import breakdown_levels
 from cortexlearn.record.cells import NESTED, headline_keys, rows_by_cell
 from cortexlearn.record.record import Record, once_per_record
 from cortexlearn.record.summary import summarise
-from cortexlearn.statistics.group_tests import t_p_value
 from cortexlearn.statistics.significance import Estimate, t_margin
-from cortexlearn.targets.continuous.held_out import KEYS, YARDSTICK, held_out_cells
+from cortexlearn.targets.continuous.held_out import KEYS, YARDSTICK, HeldOutValues, held_out_cells
 
 
 @once_per_record
@@ -42,6 +41,17 @@ def tables(record: Record) -> dict[str, pd.DataFrame]:
         ),
         "regression_learning_curve": record.frame("regression_learning"),
     }
+
+
+def score_alone(record: Record, values: Floats) -> Iterator[Columns]:
+    """The correlation of one measure of the scans with each target."""
+    for target, frame in _headlines(record):
+        frame = frame.drop_duplicates("row")
+        frame = frame[~np.isnan(values[frame["row"]])]
+        if len(frame) >= FEWEST_SHOWN:
+            y, row, person = (frame[name].to_numpy() for name in ("truth", "row", "person"))
+            held = HeldOutValues(y, values[row], row * 0, row * 0, row, person, False)
+            yield {"contrast": target, "metric": "r", **held.correlation().columns("score")}
 
 
 def _headlines(record: Record) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -109,9 +119,8 @@ def _gaps(record: Record) -> Iterator[Columns]:
 def _welch(a: Floats, b: Floats | None) -> Columns:
     if b is None:
         return {**Estimate().columns("difference"), "p_value": np.nan}
-    parts = np.array([a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)])
-    error, difference = np.sqrt(parts.sum()), float(a.mean() - b.mean())
-    df = parts.sum() ** 2 / (parts**2 @ [1 / (len(a) - 1), 1 / (len(b) - 1)])
-    margin = float(t_margin(error, df))
-    found = Estimate(difference, difference - margin, difference + margin)
-    return {**found.columns("difference"), "p_value": float(t_p_value(difference / error, df))}
+    from scipy.stats import ttest_ind
+
+    test = ttest_ind(a, b, equal_var=False)
+    found = Estimate(float(a.mean() - b.mean()), *test.confidence_interval())
+    return {**found.columns("difference"), "p_value": float(test.pvalue)}

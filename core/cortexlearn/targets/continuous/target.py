@@ -18,13 +18,18 @@ from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.record.cells import Key
 from cortexlearn.record.record import Record
 from cortexlearn.record.run import Run, TargetInfo
+from cortexlearn.statistics.nuisances import Link, Nuisances
 from cortexlearn.statistics.resampled import FoldScores
 from cortexlearn.statistics.verdicts import Yardstick
 from cortexlearn.study.settings import Study, TargetSettings
 from cortexlearn.targets.base import Calibration, Predictions, Target
 from cortexlearn.targets.continuous import tables
-from cortexlearn.targets.continuous.held_out import KEYS, YARDSTICK, held_out_cells
-from cortexlearn.targets.continuous.metrics import mean_absolute_error, regression_scores
+from cortexlearn.targets.continuous.held_out import KEYS, YARDSTICK, HeldOutValues, held_out_cells
+from cortexlearn.targets.continuous.metrics import (
+    correlation,
+    mean_absolute_error,
+    regression_scores,
+)
 
 _MOST_STRATA, _ROWS_A_STRATUM = 5, 40
 _FEWEST_VALUES = 3
@@ -46,6 +51,11 @@ class ContinuousTarget(Target):
     prefix: ClassVar[str] = "regression_"
     summary_name: ClassVar[str] = "regression"
     null_metrics: ClassVar[Sequence[str]] = ("mae", "rmse", "r2", "r")
+    leading_metrics: ClassVar[Mapping[str, str]] = {
+        "adjusted_r": "r",
+        "r": "r",
+        "mae": "mean absolute error",
+    }
     yardstick: ClassVar[Yardstick] = YARDSTICK
 
     groups: Sequence[str]
@@ -134,6 +144,17 @@ class ContinuousTarget(Target):
     def response(self, y: Array) -> tuple[Floats, Floats]:
         return y, np.ones(len(y))
 
+    def link(self, nuisances: Nuisances, y: Array) -> Link | None:
+        if (left := nuisances.residuals(y, y)) is None:
+            return None
+        variance = max(left.values.var() / left.overlap, 1e-12 * y.var())
+        return Link((y - left.values)[:, None] / variance, y[:, None])
+
+    def adjusted_score(self, held_out: Predictions, scans: Ints, nuisances: Nuisances) -> float:
+        truth, predicted, _, repeat, fold = held_out
+        held = HeldOutValues(truth, predicted, repeat, fold, scans, scans, nuisances=nuisances)
+        return correlation(held.partial.y, held.partial.predicted)
+
     def calibrated(self, calibration: Calibration, scores: Floats, truth: Array, /) -> Floats:
         return corrected_gap(calibration, scores, truth)
 
@@ -154,6 +175,7 @@ class ContinuousTarget(Target):
         }
 
     summary = staticmethod(tables.summary)
+    score_alone = staticmethod(tables.score_alone)
     tables = staticmethod(tables.tables)
 
     @staticmethod

@@ -28,6 +28,7 @@ class FittedSteps:
 
     steps: Sequence[tuple[Step, Any]]
     features: Sequence[Feature]
+    given: Mapping[str, Any] | None = None  # to `fit_steps`, for a saved model to fit them again
 
     def apply(self, X: Floats, covariates: Mapping[str, Array], where: str) -> Floats:
         """Transform rows that have no missing value."""
@@ -111,6 +112,7 @@ def fit_steps(
     beyond the first `n_training` are fitted on only by steps that name a reference group.
     """
     done, medians = [], broadened_medians if saved else None
+    inputs = {"X": X, "y": y, "features": features, "covariates": covariates, "groups": groups}
     for step in steps:
         with component_errors(step, where):
             fitted = build_step(step, seed)
@@ -127,7 +129,8 @@ def fit_steps(
         X = _transform(step, fitted, X, covariates, where)
         features = _features_out(step, fitted, features, X.shape[1], where)
         done.append((step, fitted))
-    return FittedSteps(done, features), X[:n_training]
+    inputs["n_training"] = n_training
+    return FittedSteps(done, features, inputs if saved else None), X[:n_training]
 
 
 def _declared(fitted: Any, covariates: Mapping[str, Array]) -> dict[str, Array]:

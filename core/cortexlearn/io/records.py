@@ -26,6 +26,7 @@ from cortexlearn.io.sheet import TEXT, Sheet, as_text
 
 _CODE = re.compile(r"0\d+|\d{16,}")
 _FUSED_NUMBERS = re.compile(r"\d{6,7}\.\d+\.\d+")
+_DECIMAL_POINT = re.compile(r"\d\.\d\d? ")
 _CELLS_SAMPLED = 20_000
 
 
@@ -356,9 +357,10 @@ def _cells(values: pd.Series | pd.Index) -> Array:
 
 
 def _decimal_mark(names: list[str], cells: Array, delimiter: str | None) -> str | None:
-    if not (np.strings.find(cells, ",") >= 0).any():
-        return "."
     sample = cells[: max(_CELLS_SAMPLED // len(names), 10)]
+    text = " ".join(sample.ravel().tolist())
+    if "," not in text and (_DECIMAL_POINT.search(text) or (np.strings.find(cells, ",") < 0).all()):
+        return "."
     # An id such as 1.10 is no number, and a thickness is never in the thousands.
     codes = {names[0], *evident("id", names), *(n for n in names if "version" in n.lower())}
     marks = decimal_marks(sample[:, [name not in codes for name in names]].ravel().tolist())

@@ -269,7 +269,8 @@ def _collect(rows: Iterable[tuple[int, list[str]]], delimiter: str | None, *titl
         widest = max(widest, *widths[-len(batch) :])
         check_shape(len(lines), widest)
         block = np.array([row + [""] * (widest - len(row)) for _, row in batch], TEXT)
-        blocks.append(np.strings.strip(block))
+        text = "".join("".join(row) for _, row in batch)
+        blocks.append(block if text.split(maxsplit=1) == [text] else np.strings.strip(block))
     cells = np.zeros((len(lines), widest), TEXT, order="F")  # they are read by column
     for number, block in enumerate(blocks):
         cells[number * _ROWS_AT_ONCE :][: len(block), : block.shape[1]] = block

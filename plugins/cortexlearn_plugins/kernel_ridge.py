@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from cortexlearn import Floats, Ints
 from cortexlearn_plugins.kernels.factors import cholesky, solve
+from cortexlearn_plugins.reduced_set import reduced_scores, reduced_set
 
 LANDMARKS = 2000
 _BLOCK = 4000  # rows whose kernel values are held at once
@@ -145,8 +146,25 @@ class KernelRidge:
     def predict(self, X: Floats) -> Floats:
         """The outputs, of shape (rows, outputs)."""
         if not self.rbf:
-            weights = self.weights(X.shape[1])
-            return np.asarray(X @ weights[:-1] + weights[-1])
+            return exported_outputs({"weights": self.weights(X.shape[1])}, X)
         blocks = (self.scaled(X[start : start + _BLOCK]) for start in range(0, len(X), _BLOCK))
         fitted = np.vstack([self._kernel(block) @ self.coefficients for block in blocks])
         return np.asarray(fitted + self.offsets)
+
+    def export(self, width: int, tolerance: float = np.inf) -> dict[str, Any] | None:
+        """Parameters for `exported_outputs` that hold no row. See `reduced_set`."""
+        if not self.rbf or self.landmarks is None:
+            return {"weights": self.weights(width)}
+        if (reduced := reduced_set(self.landmarks, self.coefficients, tolerance)) is None:
+            return None
+        return reduced | {
+            name: vars(self)[name] for name in ("columns", "centre", "scale", "offsets")
+        }
+
+
+def exported_outputs(parameters: dict[str, Any], X: Floats) -> Floats:
+    """What `KernelRidge.predict` gives, or nearly, from the parameters of `KernelRidge.export`."""
+    if "weights" in parameters:
+        return np.asarray(X @ parameters["weights"][:-1] + parameters["weights"][-1])
+    rows = (X[:, parameters["columns"]] - parameters["centre"]) * parameters["scale"]
+    return np.asarray(reduced_scores(parameters, rows) + parameters["offsets"])

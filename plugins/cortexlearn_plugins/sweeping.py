@@ -35,9 +35,3 @@ def selections(subsets: Subsets) -> Iterator[Any]:
 def as_scores(per_class: Floats) -> Floats:
     """Values with a last axis of classes, in the form that a sweep returns."""
     return per_class[..., 1] - per_class[..., 0] if per_class.shape[-1] == 2 else per_class
-
-
-def linear_scores(X: Floats, weights: Floats) -> Floats:
-    """The scores of weights whose last column is the intercept."""
-    scores = X @ weights[:, :-1].T + weights[:, -1]
-    return scores[:, 0] if len(weights) == 1 else scores

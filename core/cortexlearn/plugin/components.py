@@ -7,6 +7,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from pkgutil import resolve_name
 from typing import Any, ClassVar, TypeAlias
 
+from cortexlearn._utils.citations import Citation
+
 Callee: TypeAlias = Callable[..., Any] | str
 """A callable, or `"module:attribute"` to put off its import until it is used."""
 
@@ -28,6 +30,8 @@ class Component:
     estimate of `cortex check`. `example` holds the options that the conformance checks run it
     with, and is needed where an option has no default.
     `targets` names the kinds of target that it serves: `"classes"`, `"continuous"` or both.
+    `description` is a whole sentence or two for a paper's methods, in the past tense, and
+    `citations` are the works to cite after it. Without it the report uses `summary`.
     """
 
     kind: ClassVar[str]
@@ -35,6 +39,8 @@ class Component:
     target: Callee
     _: KW_ONLY
     summary: str = ""
+    description: str = ""
+    citations: Sequence[Citation] = field(default=(), hash=False)
     thread_safe: bool = False
     cost: float = 2e-3
     example: Mapping[str, Any] = field(default_factory=dict, hash=False)
@@ -49,8 +55,16 @@ class Component:
                 f"the target of {self.kind} '{name}' must be a callable or 'module:attribute'; "
                 f"got {self.target!r}"
             )
-        if not isinstance(self.summary, str):
-            raise TypeError(f"the summary of {self.kind} '{name}' must be text")
+        if not self.targets or not set(self.targets) <= {"classes", "continuous"}:
+            raise ValueError(
+                f"the targets of {self.kind} '{name}' must be a list of 'classes', 'continuous' "
+                f"or both; got {self.targets!r}"
+            )
+        if not (isinstance(self.summary, str) and isinstance(self.description, str)):
+            raise TypeError(f"the summary and description of {self.kind} '{name}' must be text")
+        cited: object = self.citations
+        if not (isinstance(cited, Sequence) and all(isinstance(c, Citation) for c in cited)):
+            raise TypeError(f"the citations of {self.kind} '{name}' must be a list of Citation")
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ class Rule:
     check: Callable[[Any], None]
     mend: str
     basic: bool = False
+    only_classes: bool = False
 
 
 def require(holds: object, otherwise: str) -> None:

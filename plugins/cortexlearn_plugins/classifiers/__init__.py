@@ -5,6 +5,7 @@ from typing import Any
 from cortexlearn import Classifier, hookimpl
 
 _CRITERIA = ["gini", "entropy"]
+_SAVED_TREES = "cortexlearn_plugins.saved_trees:apply"
 
 
 def _built_in(name: str, module: str, target: str, *helpers: str, **fields: Any) -> Classifier:
@@ -47,6 +48,8 @@ def cortex_classifiers() -> list[Classifier]:
             "cart",
             "trees",
             "cart",
+            "export",
+            apply=_SAVED_TREES,
             summary="A decision tree",
             grid={
                 "criterion": _CRITERIA,
@@ -55,12 +58,22 @@ def cortex_classifiers() -> list[Classifier]:
             },
             cost=5e-5,
         ),
-        _built_in("nb", "bayes", "naive_bayes", summary="Gaussian naive Bayes", cost=3e-5),
+        _built_in(
+            "nb",
+            "bayes",
+            "naive_bayes",
+            "export",
+            "apply",
+            summary="Gaussian naive Bayes",
+            cost=3e-5,
+        ),
         _built_in(
             "svm",
             "svm",
             "svm",
             "ignores",
+            "export",
+            "apply",
             summary="Support vector machine: linear, rbf, polynomial or sigmoid",
             grid={
                 "kernel": ["linear", "rbf", "poly", "sigmoid"],
@@ -73,6 +86,8 @@ def cortex_classifiers() -> list[Classifier]:
             "rf",
             "trees",
             "forest",
+            "export",
+            apply=_SAVED_TREES,
             summary="Random forest",
             grid={"n_estimators": [100, 200, 300], "criterion": _CRITERIA},
             cost=6e-3,
@@ -81,6 +96,8 @@ def cortex_classifiers() -> list[Classifier]:
             "weighted-kernel",
             "weighted_kernel",
             "weighted_kernel",
+            "export",
+            "apply",
             summary="Kernel ridge, with features and measures weighted by how well they separate",
             takes_sample_weight=True,
             cost=1e-3,

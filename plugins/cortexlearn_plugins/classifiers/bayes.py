@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Gt
 
-from cortexlearn import Subsets, Sweep, Swept
+from cortexlearn import Floats, Subsets, Sweep, Swept
 from cortexlearn_plugins.sweeping import as_scores, subset_sums
 from cortexlearn_plugins.weighting import ClassWeight, class_priors, sklearn_priors
 
@@ -46,6 +46,28 @@ def sweep(request: Sweep) -> Swept:
             terms -= terms[:, :1]  # what all classes share would only cost digits
             logits = np.moveaxis(-subset_sums(terms, part) / 2, -1, 0)
             logits += np.log(class_priors(request.y, setting["class_weight"]))
-            odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-            scores[alike, place] = as_scores(odds / odds.sum(axis=-1, keepdims=True))
+            scores[alike, place] = _scores(logits)
     return Swept(scores)
+
+
+def export(request: Sweep) -> dict[str, Floats]:
+    """Each class's prior, means and variances."""
+    X, y, setting = request.X, request.y, request.settings[0]
+    classes = [X[y == label] for label in range(request.n_classes)]
+    floor = setting["var_smoothing"] * X.var(axis=0).max()
+    return {
+        "priors": class_priors(y, setting["class_weight"]),
+        "means": np.array([rows.mean(axis=0) for rows in classes]),
+        "variances": np.array([rows.var(axis=0) for rows in classes]) + floor,
+    }
+
+
+def apply(parameters: dict[str, Floats], X: Floats) -> Floats:
+    variances = parameters["variances"]
+    terms = (X[:, None] - parameters["means"]) ** 2 / variances + np.log(variances)
+    return _scores(np.log(parameters["priors"]) - (terms - terms[:, :1]).sum(axis=-1) / 2)
+
+
+def _scores(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return as_scores(odds / odds.sum(axis=-1, keepdims=True))

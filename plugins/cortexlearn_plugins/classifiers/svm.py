@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from annotated_types import Ge, Gt
 
 from cortexlearn import Bools, Floats, Subsets, Sweep, Swept
 from cortexlearn_plugins.kernels import svm_paths
+from cortexlearn_plugins.kernels.svm_kernels import KINDS, Kernel
 from cortexlearn_plugins.kernels.svm_problems import (
     MAX_GRAM_ROWS,
     class_pairs,
@@ -20,12 +22,6 @@ from cortexlearn_plugins.kernels.svm_tall import TallProblem
 from cortexlearn_plugins.sweeping import grouped, selections, subset_sums
 from cortexlearn_plugins.weighting import ClassWeight, sklearn_weight
 
-_KINDS = {
-    "linear": svm_paths.LINEAR,
-    "rbf": svm_paths.RBF,
-    "poly": svm_paths.POLY,
-    "sigmoid": svm_paths.SIGMOID,
-}
 _IGNORED = {
     "linear": ("gamma", "degree", "coef0"),
     "rbf": ("degree", "coef0"),
@@ -94,6 +90,30 @@ def sweep(request: Sweep) -> Swept:
     return Swept(scores, weights if request.n_classes == 2 else None)
 
 
+def export(request: Sweep) -> dict[str, Any] | None:
+    """The weights of each pair of classes. Other kernels need their support vectors."""
+    y, setting, classes, weights = request.y, request.settings[0], request.n_classes, []
+    if setting["kernel"] != "linear":
+        return None
+    for first, second in class_pairs(classes):
+        rows = (y == first) | (y == second)
+        # A pair alone would be balanced about its own mean size, not that of all the classes.
+        factor = 2 / (classes * rows.mean()) if setting["class_weight"] == "balanced" else 1.0
+        pair = replace(request, X=request.X[rows], y=1 * (y[rows] == second), X_test=request.X[:1])
+        found = sweep(
+            replace(pair, settings=[{**setting, "C": setting["C"] * factor}], explain=True)
+        )
+        if found.weights is None or not np.isfinite(found.scores).all():
+            return None
+        weights.append(found.weights[0])
+    return {"classes": classes, "weights": np.array(weights)}
+
+
+def apply(parameters: dict[str, Any], X: Floats) -> Floats:
+    paired = parameters["weights"][:, :-1] @ X.T + parameters["weights"][:, -1:]
+    return np.asarray(_vote(paired[None], parameters["classes"])[0])
+
+
 def _fit_pairs(
     request: Sweep, setting: Mapping[str, Any], costs: Floats, gammas: Floats
 ) -> tuple[Floats, Floats | None]:
@@ -109,18 +129,10 @@ def _fit_pairs(
     X -= centre
     scores, weights = np.full((len(subsets), len(caps), len(X) - n), np.nan), None
     if n <= MAX_GRAM_ROWS and (not linear or gram_pays(n, int(subsets.sizes[-1]), len(subsets))):
-        scores, beta = svm_paths.sweep(
-            np.ascontiguousarray(X.T),
-            subsets.shared,
-            subsets.extra,
-            signs,
-            caps,
-            follows,
-            _KINDS[setting["kernel"]],
-            gammas,
-            float(setting["coef0"]),
-            setting["degree"],
+        form = Kernel(
+            KINDS.index(setting["kernel"]), gammas, float(setting["coef0"]), setting["degree"]
         )
+        scores, beta = svm_paths.sweep(X.T.copy(), subsets, signs, caps, follows, form)
         if linear and request.explain:
             slopes = beta[0] @ X[:n, subsets[0]]
             weights = np.append(slopes, scores[0, 0, 0] - X[n, subsets[0]] @ slopes)

@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from cortexlearn import Sweep, Swept
-from cortexlearn_plugins.kernels.trees import arrange, features_per_split, grow_each, growth_of
+from cortexlearn_plugins.kernels.trees import arrange, grow
+from cortexlearn_plugins.saved_trees import saved_trees
 from cortexlearn_plugins.sweeping import as_scores, grouped
 from cortexlearn_plugins.tree_options import (
     Count,
@@ -17,7 +18,7 @@ from cortexlearn_plugins.tree_options import (
     MinSplit,
     for_sklearn,
 )
-from cortexlearn_plugins.weighting import ClassWeight, class_priors
+from cortexlearn_plugins.weighting import ClassWeight
 
 
 def cart(
@@ -59,15 +60,22 @@ def forest(
 
 def sweep(request: Sweep) -> Swept:
     """Columns are sorted once, and one forest is read at each number of trees."""
-    scores, sizes = request.blank(), request.subsets.sizes.tolist()
+    scores = request.blank()
     data = arrange(request.X, request.y, request.X_test, ranked=True)
     for group in grouped(request, lambda setting: repr({**setting, "n_estimators": None})):
         setting = request.settings[group[0]]
         trees = [request.settings[place].get("n_estimators", 1) for place in group]
         stops, back = np.unique(trees, return_inverse=True)
-        priors = class_priors(request.y, setting["class_weight"])
-        tries = [features_per_split(setting["max_features"], size) for size in sizes]
-        each = request.subsets.shared, request.subsets.extra, np.array(tries)
-        votes = grow_each(data, growth_of(setting), priors, *each, stops, request.seed)
+        votes = grow(data, setting, request.subsets, stops, request.seed).votes
         scores[:, group] = as_scores(votes)[:, back]
     return Swept(scores)
+
+
+def export(request: Sweep) -> dict[str, Any]:
+    """The same trees as the sweep's, grown whole."""
+    X, setting = request.X, request.settings[0]
+    data, trees = arrange(X, request.y, X[:0], ranked=True), setting.get("n_estimators", 1)
+    nodes = grow(data, setting, request.subsets, np.array([trees]), request.seed, nodes=True).nodes
+    columns, first = nodes[:, [0, 2]].astype(np.int64).T
+    children = np.where(first[:, None] > 0, first[:, None] + [0, 1], -1)
+    return saved_trees(X, np.arange(trees), columns, nodes[:, 1], children, as_scores(nodes[:, 3:]))

@@ -10,7 +10,7 @@ import numpy as np
 from annotated_types import Gt, Interval
 
 from cortexlearn import Feature, Floats, Ints, Sweep, Swept
-from cortexlearn_plugins.kernel_ridge import KernelRidge, column_scales
+from cortexlearn_plugins.kernel_ridge import KernelRidge, column_scales, exported_outputs
 from cortexlearn_plugins.selectors.univariate import f_statistic
 from cortexlearn_plugins.sweeping import as_scores, selections
 from cortexlearn_plugins.weighting import ClassWeight, row_weights
@@ -97,3 +97,14 @@ def sweep(request: Sweep) -> Swept:
             if request.explain and not model.fitted.rbf:
                 weights = np.atleast_2d(as_scores(model.fitted.weights(X.shape[1])).T)
     return Swept(scores, weights)
+
+
+def export(request: Sweep) -> dict[str, Any] | None:
+    """The fit, with the training rows of an rbf kernel replaced by a few centres."""
+    setting = {**request.settings[0], "features": list(request.features)}
+    model = WeightedKernel.fit(request.X, request.y, request.sample_weight, setting)
+    return model.fitted.export(request.X.shape[1])
+
+
+def apply(parameters: dict[str, Any], X: Floats) -> Floats:
+    return as_scores(exported_outputs(parameters, X))

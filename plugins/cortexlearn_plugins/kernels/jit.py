@@ -1,31 +1,50 @@
-"""How every kernel is compiled."""
+"""How every kernel is compiled.
+
+A first run waits for the compiler, and numba optimises a function again inside each of its callers.
+So kernels take their memory from Python where they can, and calls among them are kept shallow.
+"""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {
-    "nogil": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract"},  # lets sums vectorise, and keeps NaN and infinity
 }
 
 
-def allocating(function: F, **options: Any) -> F:
-    """Compile on first use, and keep the result on disk where some folder is writable."""
-    try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS, **options)(function))
-    except RuntimeError:
-        return cast(F, numba.njit(**_OPTIONS, **options)(function))
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. The result is kept on disk if that is possible."""
+    in_memory = current = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable
+        current = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal current
+        try:
+            return current(*arguments)
+        except (OSError, EOFError, UnpicklingError):  # kernels use no files, so it is the cache
+            with suppress(OSError, EOFError, UnpicklingError):
+                return current(*arguments)  # if only the saving failed, the code is now in memory
+            current = in_memory
+            return current(*arguments)
+
+    return cast(F, call)
 
 
 def compiled(function: F) -> F:
-    """The same, for a function that makes no array and so need not count references to any."""
-    return allocating(function, _nrt=False)
+    """Compile a function that only kernels call."""
+    return register_jitable(**_OPTIONS)(function)
 
 
 def inlined(function: F) -> F:
@@ -37,7 +56,25 @@ unsigned: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
-@inlined
+@compiled
 def span(start: Any, stop: Any) -> range:
     """An unsigned range. Checks for negative indices would keep a loop from vectorising."""
     return range(np.uint64(start), np.uint64(stop))
+
+
+@inlined
+def lent(array: Any) -> Any:
+    """A view that does not own its memory, of a contiguous array that the Python caller holds.
+
+    Passing it on counts no references, which would treble the time of a tree.
+    """
+    pointer = _pointer(array.ctypes.data)  # type: ignore[call-arg]
+    return numba.carray(pointer, array.shape, array.dtype)  # type: ignore[attr-defined]
+
+
+@intrinsic
+def _pointer(typing_context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(signature.return_type))
+
+    return numba.types.voidptr(address), generate

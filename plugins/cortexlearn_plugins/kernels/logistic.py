@@ -12,7 +12,7 @@ import numpy as np
 
 from cortexlearn import Bools, Floats, Ints
 from cortexlearn_plugins.kernels.cholesky import append, backward, forward, remove
-from cortexlearn_plugins.kernels.jit import allocating, compiled, span
+from cortexlearn_plugins.kernels.jit import compiled, kernel, span
 from cortexlearn_plugins.kernels.vectorised import copy, decay, log1p
 
 MAX_MEMBERS = 2500  # columns in a Hessian
@@ -43,7 +43,7 @@ def _objective(loss: Loss, fit: int, f: Floats, w: Floats, miss: Floats) -> floa
     return total
 
 
-@allocating
+@compiled
 def _members(w: Floats, gradient: Floats, l1: float, rows: int) -> Ints:
     """The columns worth a place in the Hessian: those in use, and those most likely to join."""
     width = len(w)
@@ -63,7 +63,7 @@ def _members(w: Floats, gradient: Floats, l1: float, rows: int) -> Ints:
         bar = min(bar * 1.2, (bar + strongest) / 2)
 
 
-@allocating
+@compiled
 def _hessian(columns: Floats, members: Ints, weight: Floats, miss: Floats) -> Floats:
     n = len(miss)
     root, scaled = np.empty(n), np.empty((len(members), n))
@@ -86,7 +86,7 @@ def _join(
     return size + 1
 
 
-@allocating
+@compiled
 def _solve_model(
     H: Floats,
     l1: float,
@@ -144,7 +144,7 @@ def _solve_model(
     return size
 
 
-@allocating
+@compiled
 def _hold_members(
     H: Floats, l1: float, l2: float, z: Floats, U: Floats, free: Ints, size: int
 ) -> int:
@@ -158,7 +158,7 @@ def _hold_members(
     return size
 
 
-@allocating
+@compiled
 def _gradient(columns: Floats, loss: Loss, l2: float, w: Floats, miss: Floats) -> Floats:
     """Of all but the L1 term."""
     pull = np.empty(len(miss))
@@ -182,7 +182,7 @@ def _outsider_pulls(members: Ints, gradient: Floats, l1: float) -> bool:
     return False
 
 
-@allocating
+@compiled
 def _advance(
     columns: Floats,
     loss: Loss,
@@ -216,7 +216,7 @@ def _advance(
     return 0.0, _objective(loss, fit, f, w, miss)
 
 
-@allocating
+@kernel
 def fit_path(columns: Floats, loss: Loss, coefficients: Floats) -> Bools:
     """Move each row of `coefficients` to the optimum of its penalties. Says which got there."""
     width, n = columns.shape

@@ -19,7 +19,7 @@ from cortexlearn_plugins.kernels.cholesky import (
     four_from,
     remove,
 )
-from cortexlearn_plugins.kernels.jit import allocating, compiled, signed, span, unsigned
+from cortexlearn_plugins.kernels.jit import compiled, signed, span, unsigned
 from cortexlearn_plugins.kernels.vectorised import argmax
 
 TOLERANCE = 1e-9
@@ -35,14 +35,13 @@ class Duals(NamedTuple):
     beta: Floats
     residual: Floats  # then −Kβ on any held-out rows, which K has as further columns
     free: Ints
-    size: Ints  # of the free set
+    size: Ints  # of the free set, and -1 until the first solve
     factor: Floats
     shift: Floats  # 0 says that the factor and the residual are stale
     work: Floats
     changed: Ints
 
 
-@allocating
 def start(signs: Floats, caps: Floats, held_out: int) -> Duals:
     """A problem for each row of `signs` and `caps`, with β at zero."""
     count, n = signs.shape
@@ -53,7 +52,7 @@ def start(signs: Floats, caps: Floats, held_out: int) -> Duals:
         np.zeros((count, n)),
         np.zeros((count, n + held_out)),
         np.zeros((count, n), dtype=np.int64),
-        np.zeros(count, dtype=np.int64),
+        np.full(count, -1),
         np.empty((count, n, n)),
         np.zeros(count),
         np.empty((7, n + 4)),
@@ -62,29 +61,28 @@ def start(signs: Floats, caps: Floats, held_out: int) -> Duals:
 
 
 @compiled
-def add_column(K: Floats, x: Floats, sign: float) -> None:
-    """K ± x xᵀ. K may have more columns than rows: those of held-out rows."""
+def add_column(K: Floats, duals: Duals, x: Floats, sign: float) -> None:
+    """K ± x xᵀ, with each problem's factor and residual kept in step.
+
+    K may have more columns than rows: those of held-out rows.
+    """
+    beta, r, free, column = duals.beta, duals.residual, duals.free, duals.work[0]
     for i in span(0, K.shape[0]):
         value = sign * x[i]
         for j in span(0, K.shape[1]):
             K[i, j] += value * x[j]
-
-
-@compiled
-def follow_column(duals: Duals, q: int, x: Floats, sign: float) -> None:
-    """Keep a problem's factor and residual in step with `add_column`."""
-    if not duals.shift[q]:
-        return
-    beta, r, free, column = duals.beta[q], duals.residual[q], duals.free[q], duals.work[0]
-    weight = 0.0
-    for i in span(0, len(beta)):
-        weight += x[i] * beta[i]
-    for i in span(0, len(r)):
-        r[i] -= sign * weight * x[i]
-    for place in span(0, duals.size[q]):
-        column[place] = x[unsigned(free[place])]
-    if not absorb(duals.factor[q], 0, duals.size[q], column, sign):
-        duals.shift[q] = 0.0
+    for q in span(0, len(beta)):
+        if not duals.shift[q]:
+            continue
+        weight = 0.0
+        for i in span(0, len(K)):
+            weight += x[i] * beta[q, i]
+        for i in span(0, len(x)):
+            r[q, i] -= sign * weight * x[i]
+        for place in span(0, duals.size[q]):
+            column[place] = x[unsigned(free[q, place])]
+        if not absorb(duals.factor[q], 0, duals.size[q], column, sign):
+            duals.shift[q] = 0.0
 
 
 @compiled
@@ -150,7 +148,7 @@ def solve(K: Floats, duals: Duals, q: int) -> float:
         against = level if size else -2 * (1 + scale * total)
         worst, violation = _worst_row(r, against, y, cap, beta, column)
         if violation <= 2 * tolerance:
-            duals.size[q], duals.shift[q] = size, shift
+            duals.size[q], duals.shift[q] = size, shift * (tolerance <= WORST_TOLERANCE)
             if tolerance > WORST_TOLERANCE:
                 return np.nan
             return level if inside else intercept(r, y, cap, beta)

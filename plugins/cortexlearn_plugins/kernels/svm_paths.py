@@ -1,172 +1,192 @@
-"""Runs of SVM fits that differ by a column: the sweep over subsets, and recursive elimination.
+"""Runs of SVM fits that differ by a few columns: a sweep over subsets, and recursive elimination.
 
-A *problem* is one row of `signs` and `caps`: one pair of classes at one C. Each keeps its solution
-and its factor from one fit to the next.
+A *problem* is one row of `signs` and `caps`: one pair of classes at one C. Invariant: between fits
+each problem's β is feasible, so it can start the next, and its factor either matches the Gram
+matrix or is marked stale. Every run goes through one kernel, so the solver is compiled once.
 """
+
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
-from cortexlearn import Bools, Floats, Ints
-from cortexlearn_plugins.kernels.jit import allocating, compiled, span
-from cortexlearn_plugins.kernels.svm_dual import add_column, follow_column, solve, start
+from cortexlearn import Bools, Floats, Ints, Subsets
+from cortexlearn_plugins.kernels.jit import inlined, kernel, span
+from cortexlearn_plugins.kernels.svm_dual import Duals, add_column, solve, start
+from cortexlearn_plugins.kernels.svm_kernels import LINEAR, Kernel, kernel_matrices
 from cortexlearn_plugins.kernels.svm_smo import solve_smo
-from cortexlearn_plugins.kernels.vectorised import copy, decay, tanh
+from cortexlearn_plugins.sweeping import subset_sums
 
-LINEAR, RBF, POLY, SIGMOID = range(4)
 _FEW = 4  # columns; for more, a matrix product and a new factor beat one update each
+_BATCH = 50_000  # kernel values made at once, which should stay in the processor's cache
+_NO_ORDER, _NO_SQUARES = np.empty(0, dtype=np.int64), np.empty(0)
 
 
-@allocating
-def _grow(G: Floats, columns: Floats) -> None:
-    """Add the outer products of some columns, each holding training then held-out rows."""
-    if len(columns) <= _FEW:
-        for column in columns:
-            add_column(G, column, 1.0)
-    else:
-        product = np.dot(columns[:, : len(G)].copy().T, columns)
-        for i in span(0, G.shape[0]):
-            for j in span(0, G.shape[1]):
-                G[i, j] += product[i, j]
-
-
-@compiled
-def _kernel(
-    G: Floats, norms: Floats, kind: int, gamma: float, coef0: float, degree: int, K: Floats
-) -> None:
-    width = G.shape[1]
-    for i in span(0, len(G)):
-        if kind == RBF:
-            norm = norms[i]
-            for j in span(0, width):
-                K[i, j] = decay(gamma * (norm + norms[j] - 2 * G[i, j]))
-        elif kind == SIGMOID:
-            for j in span(0, width):
-                K[i, j] = tanh(gamma * G[i, j] + coef0)
-        else:
-            for j in span(0, width):
-                K[i, j] = gamma * G[i, j] + coef0
-            for _ in range(degree - 1):
-                for j in span(0, width):
-                    K[i, j] *= gamma * G[i, j] + coef0
-
-
-@allocating
 def sweep(
-    columns: Floats,
-    shared: Ints,
-    extra: Ints,
-    signs: Floats,
-    caps: Floats,
-    follows: Bools,
-    kind: int,
-    gammas: Floats,
-    coef0: float,
-    degree: int,
+    columns: Floats, subsets: Subsets, signs: Floats, caps: Floats, follows: Bools, form: Kernel
 ) -> tuple[Floats, Floats]:
     """Held-out scores (subsets, problems, rows), NaN where unsolved; and the last subset's β.
 
-    `follows[q]` says that problem q is the one before it at a larger C.
+    Each of `columns` holds training and then held-out rows. `follows[q]` says that problem q is the
+    one before it at a larger C.
     """
-    problems, n = signs.shape
-    width = columns.shape[1]
-    base, scores = np.zeros((n, width)), np.empty((len(shared), problems, width - n))
-    G = np.empty((n, width)) if extra.shape[1] else base
-    K = G if kind == LINEAR else np.empty((n, width))
-    base_norms, norms = np.zeros(width), np.zeros(width)
-    duals = start(signs, caps, width - n)
-    beta = duals.beta
-    done = 0
-    for subset in range(len(shared)):
-        added = columns[done : shared[subset]]
-        done = shared[subset]
-        _grow(base, added)
-        if extra.shape[1]:
-            copy(base.reshape(-1), G.reshape(-1))
-            for index in extra[subset]:
-                add_column(G, columns[index], 1.0)
-        if kind != LINEAR:
-            for column in added:
-                _add_squares(base_norms, column)
-            copy(base_norms, norms)
-            for index in extra[subset]:
-                _add_squares(norms, columns[index])
-            _kernel(G, norms, kind, gammas[subset], coef0, degree, K)
-        updatable = kind == LINEAR and not extra.shape[1] and len(added) <= _FEW
-        unbounded = False
-        for q in range(problems):
-            out = scores[subset, q]
-            if follows[q] and unbounded:  # no row is at its cap, so a larger C changes nothing
-                copy(scores[subset, q - 1], out)
-                copy(beta[q - 1], beta[q])
-                duals.shift[q] = 0.0
-                continue
-            if follows[q] and subset == 0:
-                for i in range(n):
-                    if abs(beta[q - 1, i]) < caps[q - 1, i]:
-                        beta[q, i] = beta[q - 1, i] * caps[q, i] / caps[q - 1, i]
-                    else:
-                        beta[q, i] = signs[q, i] * caps[q, i]
-            if updatable:
-                for column in added:
-                    follow_column(duals, q, column, 1.0)
-            else:
-                duals.shift[q] = 0.0
-            if kind == SIGMOID or (kind == POLY and coef0 < 0):
-                bias = solve_smo(K, duals, q)
-            else:
-                bias = solve(K, duals, q)
-            for j in range(width - n):
-                out[j] = bias - duals.residual[q, n + j]
-            unbounded = not np.isnan(bias)
-            for i in span(0, n):
-                unbounded &= abs(beta[q, i]) <= caps[q, i] * (1 - 1e-9)
-    return scores, beta
+    n, width, done = signs.shape[1], columns.shape[1], 0
+    duals, scores = start(signs, caps, width - n), np.empty((len(subsets), len(signs), width - n))
+    gram, updated = np.zeros((1, n, width)), form.kind == LINEAR and not subsets.extra.shape[1]
+    most = len(subsets) if updated else max(1, _BATCH // gram.size)
+    if not updated:
+        matrices, norms = np.empty((most, n, width)), subset_sums(columns.T**2, subsets).T.copy()
+    for run in _runs(subsets.shared, most):
+        if (first := subsets.shared[run.start]) - done > _FEW:
+            gram[0] += columns[done:first, :n].T @ columns[done:first]
+            duals.shift[:], done = 0.0, first
+        stops, done = np.append(done, subsets.shared[run]), subsets.shared[run.stop - 1]
+        if updated:
+            _fit_each(gram, duals, follows, scores[run], columns, stops, 0, _NO_ORDER, _NO_SQUARES)
+            continue
+        made = matrices[: len(stops) - 1]
+        kernel_matrices(
+            gram[0], columns, stops, subsets.extra[run], norms[run], form, run.start, made
+        )
+        if form.is_definite():
+            duals.shift[:] = 0.0
+            _fit_each(
+                made, duals, follows, scores[run], columns, 0 * stops, 0, _NO_ORDER, _NO_SQUARES
+            )
+        else:
+            solve_smo(made, duals, follows, scores[run])
+    return scores, duals.beta
 
 
-@compiled
-def _add_squares(total: Floats, values: Floats) -> None:
-    for i in span(0, len(total)):
-        total[i] += values[i] ** 2
+def _runs(shared: Ints, most: int) -> Iterator[slice]:
+    """Stretches of at most `most` subsets, within which each adds only a few columns."""
+    jumps = np.flatnonzero(np.diff(shared) > _FEW) + 1
+    for begin, end in pairwise([0, *jumps.tolist(), len(shared)]):
+        yield from (slice(at, min(at + most, end)) for at in range(begin, end, most))
 
 
-@allocating
 def eliminate(columns: Floats, signs: Floats, caps: Floats, step: int, order: Ints) -> int:
-    """Put columns into `order`, last survivor first. Gives how many are left unranked at its start,
-    which is more than one only if a fit did not converge. `columns` is overwritten."""
-    problems, n = signs.shape
-    duals = start(signs, caps, 0)
-    beta = duals.beta
-    left, G, squares = len(order), np.zeros((n, n)), np.empty(len(order))
-    built = np.inf
+    """Put columns into `order`, last survivor first. `columns` is overwritten.
+
+    Gives how many are left unranked at its start: more than one only if a fit did not converge.
+    """
+    duals, left, follows = start(signs, caps, 0), len(order), np.zeros(len(signs), dtype=np.bool_)
     while left > 1:
-        trace = 0.0
+        gram, fits = (columns[:left].T @ columns[:left])[None], -((1 - left) // step)
+        duals.shift[:], scores, stops = (
+            0.0,
+            np.empty((fits, len(signs), 0)),
+            np.zeros(fits + 1, int),
+        )
+        made = _fit_each(
+            gram, duals, follows, scores, columns, stops, step, order[:left], np.empty(left)
+        )
+        if not made:
+            break
+        left = max(1, left - made * step)
+    return left
+
+
+def solve_one(gram: Floats, duals: Duals) -> bool:
+    """Move the β of a single problem to its optimum, and say whether that was reached."""
+    alone, scores, stops = np.zeros(1, dtype=np.bool_), np.empty((1, 1, 0)), np.zeros(2, int)
+    _fit_each(gram[None], duals, alone, scores, gram, stops, 0, _NO_ORDER, _NO_SQUARES)
+    return bool(duals.shift[0])
+
+
+@kernel
+def _fit_each(
+    grams: Floats,
+    duals: Duals,
+    follows: Bools,
+    scores: Floats,
+    columns: Floats,
+    stops: Ints,
+    step: int,
+    order: Ints,
+    squares: Floats,
+) -> int:
+    """Make a fit for each row of `scores`, and give the number made.
+
+    Each fit has a Gram matrix of its own, or else they share one that changes: it gains the columns
+    from one stop to the next before a fit, and loses the `step` weakest of `order` after it.
+    """
+    left, built = len(order), _trace(grams[0])
+    for fit in range(len(scores)):
+        gram = grams[min(fit, len(grams) - 1)]
+        for at in range(stops[fit], stops[fit + 1]):
+            add_column(gram, duals, columns[at], 1.0)
+        solved = _solve_problems(gram, duals, follows, scores[fit], len(grams) > 1)
+        if not step:
+            continue
+        if not solved:
+            return fit
+        left = _drop_weakest(gram, duals, columns, step, order, left, squares)
+        if _trace(gram) < built / 16:  # subtracting large columns has left their rounding behind
+            return fit + 1
+    return len(scores)
+
+
+@inlined
+def _trace(gram: Floats) -> float:
+    trace = 0.0
+    for i in range(len(gram)):
+        trace += gram[i, i]
+    return trace
+
+
+@inlined
+def _solve_problems(gram: Floats, duals: Duals, follows: Bools, scores: Floats, new: bool) -> bool:
+    """Fill in each problem's held-out scores, and say whether all were solved."""
+    n, beta, caps, unbounded, solved = len(gram), duals.beta, duals.cap, False, True
+    for q in range(len(beta)):
+        if follows[q] and unbounded:  # no row is at its cap, so a larger C changes nothing
+            for i in range(n):
+                beta[q, i] = beta[q - 1, i]
+            for j in range(scores.shape[1]):
+                scores[q, j] = scores[q - 1, j]
+            duals.shift[q], duals.size[q] = 0.0, 0
+            continue
+        if follows[q] and duals.size[q] < 0:  # never solved, so start from the C before
+            for i in range(n):
+                scaled = beta[q - 1, i] * caps[q, i] / max(caps[q - 1, i], 1e-300)
+                at_cap = abs(beta[q - 1, i]) >= caps[q - 1, i]
+                beta[q, i] = duals.y[q, i] * caps[q, i] if at_cap else scaled
+        if new:
+            duals.shift[q] = 0.0
+        bias = solve(gram, duals, q)
+        for j in span(0, scores.shape[1]):
+            scores[q, j] = bias - duals.residual[q, n + j]
+        unbounded = bias == bias  # not NaN
+        solved &= unbounded
         for i in span(0, n):
-            trace += G[i, i]
-        if trace < built / 16:  # subtracting large columns has left their rounding behind
-            G[:], duals.shift[:], built = 0.0, 0.0, 0.0
-            _grow(G, columns[:left])
-            for i in span(0, n):
-                built += G[i, i]
-        squares[:left] = 0.0
-        for q in range(problems):
-            if np.isnan(solve(G, duals, q)):
-                return left
-            for j in span(0, left):
-                weight = 0.0
-                for i in span(0, n):
-                    weight += columns[j, i] * beta[q, i]
-                squares[j] += weight * weight
-        for _ in range(min(step, left - 1)):
-            least = 0
-            for j in range(left):
-                if squares[j] <= squares[least] and (
-                    squares[j] < squares[least] or order[j] < order[least]
-                ):
-                    least = j
-            left -= 1
-            add_column(G, columns[least], -1.0)
-            for q in range(problems):
-                follow_column(duals, q, columns[least], -1.0)
-            copy(columns[left], columns[least])
-            order[least], order[left], squares[least] = order[left], order[least], squares[left]
+            unbounded &= abs(beta[q, i]) <= caps[q, i] * (1 - 1e-9)
+    return solved
+
+
+@inlined
+def _drop_weakest(
+    gram: Floats, duals: Duals, columns: Floats, step: int, order: Ints, left: int, squares: Floats
+) -> int:
+    """Move the columns of least squared weight past the first `left`. Gives the number now left."""
+    beta = duals.beta
+    for j in span(0, left):
+        squares[j] = 0.0
+        for q in range(len(beta)):
+            weight = 0.0
+            for i in span(0, len(gram)):
+                weight += columns[j, i] * beta[q, i]
+            squares[j] += weight * weight
+    for _ in range(min(step, left - 1)):
+        least = 0
+        for j in range(left):
+            if squares[j] <= squares[least] and (
+                squares[j] < squares[least] or order[j] < order[least]
+            ):
+                least = j
+        left -= 1
+        add_column(gram, duals, columns[least], -1.0)
+        for i in span(0, len(gram)):
+            columns[least, i] = columns[left, i]
+        order[least], order[left], squares[least] = order[left], order[least], squares[left]
     return left

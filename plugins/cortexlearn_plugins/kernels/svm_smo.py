@@ -2,20 +2,37 @@
 
 Such a dual has several local optima. Which one libsvm finds depends on its path, so this takes the
 same path: from zero, with the pairs of Fan, Chen and Lin (2005), ties going to the later row.
+Invariant: every step keeps β within its bounds and Σβ at 0.
 """
 
 import numpy as np
 
-from cortexlearn import Floats
-from cortexlearn_plugins.kernels.jit import compiled, inlined, span, unsigned
+from cortexlearn import Bools, Floats
+from cortexlearn_plugins.kernels.jit import inlined, kernel, span, unsigned
 from cortexlearn_plugins.kernels.svm_dual import Duals, intercept, reset_residual
 from cortexlearn_plugins.kernels.vectorised import argmax
 
 _TOLERANCE = 1e-7
 
 
-@compiled
-def solve_smo(K: Floats, duals: Duals, q: int) -> float:
+@kernel
+def solve_smo(matrices: Floats, duals: Duals, follows: Bools, scores: Floats) -> None:
+    """Fill in each problem's held-out scores on each matrix, with NaN where it is unsolved."""
+    n = matrices.shape[1]
+    for at in range(len(matrices)):
+        unbounded, last, bias = False, 0, 0.0
+        for q in range(len(follows)):
+            if not (follows[q] and unbounded):  # with no row at its cap, a larger C changes nothing
+                bias, last = _solve(matrices[at], duals, q), q
+                unbounded = not np.isnan(bias)
+                for i in span(0, n):
+                    unbounded &= abs(duals.beta[q, i]) <= duals.cap[q, i] * (1 - 1e-9)
+            for j in range(scores.shape[2]):
+                scores[at, q, j] = bias - duals.residual[last, n + j]
+
+
+@inlined
+def _solve(K: Floats, duals: Duals, q: int) -> float:
     """Fill in β and give the intercept, or NaN if no optimum was reached."""
     y, cap, beta, r = duals.y[q], duals.cap[q], duals.beta[q], duals.residual[q]
     floor, ceiling, own, merit = duals.work[0], duals.work[1], duals.work[2], duals.work[3]

@@ -14,6 +14,7 @@ import numpy as np
 
 from cortexlearn import Array, Bools, Floats, Ints
 from cortexlearn_plugins.kernels import factors, svm_dual
+from cortexlearn_plugins.kernels.svm_paths import solve_one
 from cortexlearn_plugins.kernels.svm_primal import MARGIN_TOLERANCE, best_intercept, solve_primal
 
 _SHRINK = 4  # from one round's rows to the next's
@@ -87,7 +88,7 @@ class TallProblem:
             beta[:] = alpha[near] * y[near]
             slopes -= beta @ X
             duals.target[0] -= X @ slopes
-            if np.isnan(svm_dual.solve(X @ X.T, duals, 0)):
+            if not solve_one(X @ X.T, duals):
                 return False
             slopes += beta @ X
             alpha[near], weights[:-1], weights[-1] = np.abs(beta), slopes, 0

@@ -1,19 +1,22 @@
-"""The best cut, or a random cut, of one column in one node of a tree."""
+"""The best cut, or a random cut, of one column in one node of a tree.
+
+Best cuts are CART's, and random cuts are those of extremely randomised trees, both as scikit-learn
+defines them. Invariant: a node's rows are in order of class.
+"""
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe import numbers
 
 from cortexlearn import Array, Floats, Ints
-from cortexlearn_plugins.kernels.jit import inlined, span, unsigned
+from cortexlearn_plugins.kernels.jit import inlined, signed, span, unsigned
 
-trailing_zeros: Any = numbers.trailing_zeros
 SAME = 1e-7  # values this close are one value, as in scikit-learn
 CONSTANT = -2.0  # in place of a gain: the column does not vary in this node
 NO_CUT = -1.0
+BINS = 64
 
 
 class Rows(NamedTuple):
@@ -38,7 +41,7 @@ class Growth(NamedTuple):
 
 
 class Node(NamedTuple):
-    """Room to work on one node at a time. Its rows are kept in order of class."""
+    """Room to work on one node at a time."""
 
     weight: Floats  # of every training row, in this tree
     total: Floats  # of each class
@@ -48,6 +51,7 @@ class Node(NamedTuple):
     gathered: Floats
     ordered: Array
     bits: Array
+    bins: Floats  # (2, BINS), and zero between uses
 
 
 @inlined
@@ -93,6 +97,38 @@ def random_cut(
 
 
 @inlined
+def may_beat(
+    data: Rows, growth: Growth, node: Node, rows: Array, column: int, unsplit: float, best: float
+) -> bool:
+    """For two classes, false if no cut of the column can gain more than `best`. Nothing is sorted.
+
+    The rows are counted into bins of ranks. No cut within a bin gains more than one that takes all
+    of one class there and none of the other.
+    """
+    bins, count = node.bins, min(len(rows) // 4 + 2, BINS)
+    scale, start = unsigned((count << 32) // len(data.y)), 0
+    for k in span(0, 2):
+        for i in span(start, node.ends[k]):
+            row = rows[i]
+            bins[k, (unsigned(data.rank[column, row]) * scale) >> unsigned(32)] += node.weight[row]
+        start = node.ends[k]
+    first, second = node.total[0], node.total[1]
+    mass, a, b, beaten = first + second, 0.0, 0.0, False
+    bar = best * (first * second / mass if growth.entropy else mass / 2)  # as in `best_cut`
+    for place in span(0, count):
+        next_a, next_b = a + bins[0, place], b + bins[1, place]
+        bins[0, place] = bins[1, place] = 0.0
+        for x, y in ((next_a, b), (a, next_b)):
+            passes = (x * second - y * first) ** 2 > bar * (x + y) * (mass - x - y)
+            if growth.entropy and passes and not beaten:
+                node.left[0], node.left[1] = x, y
+                passes = purity(node.left, node.total, True) - unsplit > best
+            beaten |= passes
+        a, b = next_a, next_b
+    return beaten
+
+
+@inlined
 def best_cut(
     data: Rows, growth: Growth, node: Node, rows: Array, column: int, unsplit: float, best: float
 ) -> tuple[float, float]:
@@ -102,8 +138,11 @@ def best_cut(
     chi-square. Only cuts that pass this screen are worked out in full.
     """
     ordered, left, total, size = node.ordered, node.left, node.total, len(rows)
-    _sort(data.rank, data.by_rank, column, rows, node.bits, ordered)
-    if data.values[column, ordered[size - 1]] <= data.values[column, ordered[0]] + SAME:
+    _sort(data.rank, column, rows, node.bits, data.by_rank, ordered)
+    if (
+        best < 0
+        and data.values[column, ordered[size - 1]] <= data.values[column, ordered[0]] + SAME
+    ):
         return CONSTANT, 0.0
     mass, left_mass, left_sum, right_sum = 0.0, 0.0, 0.0, 0.0
     for k in span(0, len(total)):
@@ -131,7 +170,7 @@ def best_cut(
 
 
 @inlined
-def _sort(rank: Array, by_rank: Array, column: int, rows: Array, bits: Array, out: Array) -> None:
+def _sort(rank: Array, column: int, rows: Array, bits: Array, by_rank: Array, out: Array) -> None:
     """Rows in a column's order: set a bit at each row's rank, then read the bits."""
     if len(rows) ** 2 < len(bits):  # too few rows to be worth a pass over the bits
         for i in range(len(rows)):
@@ -147,5 +186,12 @@ def _sort(rank: Array, by_rank: Array, column: int, rows: Array, bits: Array, ou
     for word in span(0, len(bits)):
         pattern, bits[word] = bits[word], 0
         while pattern:
-            out[filled] = by_rank[column, word * unsigned(64) + trailing_zeros(pattern)]
+            out[filled] = by_rank[column, word * unsigned(64) + _lowest_bit(pattern)]
             pattern, filled = pattern & (pattern - unsigned(1)), filled + unsigned(1)
+
+
+@inlined
+def _lowest_bit(pattern: Any) -> int:
+    """The place of the lowest bit that is set, read off the exponent of that bit as a float."""
+    alone = signed(pattern) & -signed(pattern)
+    return unsigned(((np.float64(alone).view(np.int64) >> 52) & 2047) - 1023)

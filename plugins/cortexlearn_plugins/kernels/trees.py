@@ -1,29 +1,41 @@
 """One tree builder for CART, random forests and extremely randomised trees.
 
-No tree is stored: held-out rows go down it as it grows, and a branch that none reaches is not
-grown. Each node draws from a seed of its own, so no row's answer depends on which others come.
+Held-out rows go down a tree as it grows, and a branch that none reaches is not grown. Invariant:
+each node draws from a seed of its own, so a tree is the same whichever branches are grown.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cortexlearn import Array, Floats, Ints
-from cortexlearn_plugins.kernels.jit import allocating, compiled, inlined, signed, span, unsigned
+from cortexlearn import Array, Floats, Ints, Subsets
+from cortexlearn_plugins.kernels.jit import compiled, inlined, kernel, lent, signed, span, unsigned
 from cortexlearn_plugins.kernels.tree_cuts import (
+    BINS,
     CONSTANT,
     NO_CUT,
     Growth,
     Node,
     Rows,
     best_cut,
+    may_beat,
     purity,
     random_cut,
 )
-from cortexlearn_plugins.kernels.vectorised import copy
+from cortexlearn_plugins.weighting import class_priors
+
+_WORTH_A_SCREEN = 12  # rows
+
+
+class Forests(NamedTuple):
+    """What growing gives. The last two are empty unless they are asked for."""
+
+    votes: Floats  # class probabilities: (subsets, numbers of trees, held-out rows, classes)
+    gains: Floats  # for each column, the sum of its shares of each tree's fall in impurity
+    nodes: Floats  # a row for each: column, cut, first child (0 in a leaf), the classes' shares
 
 
 def arrange(X: Floats, y: Ints, X_test: Floats, ranked: bool) -> Rows:
@@ -39,20 +51,52 @@ def arrange(X: Floats, y: Ints, X_test: Floats, ranked: bool) -> Rows:
     return Rows(values, rank, by_rank, y[by_class].astype(np.uint32), held_out)
 
 
-def growth_of(options: Mapping[str, Any]) -> Growth:
-    """A component's options in the builder's terms."""
-    depth = options["max_depth"]
-    return Growth(
+def grow(
+    data: Rows,
+    options: Mapping[str, Any],
+    subsets: Subsets,
+    stops: Ints,
+    seed: int,
+    gains: bool = False,
+    nodes: bool = False,
+) -> Forests:
+    """Grow a forest on each subset, and read it at each of the rising numbers of trees `stops`.
+
+    With `gains` or `nodes`, whole trees are grown. The first nodes are the roots.
+    """
+    growth = Growth(
         options["criterion"] == "entropy",
         options.get("splitter") == "random",
         options.get("bootstrap", False),
-        2**31 if depth == "none" else depth,
+        2**31 if options["max_depth"] == "none" else options["max_depth"],
         options.get("min_samples_split", 2),
         options["min_samples_leaf"],
     )
+    priors, counts = class_priors(data.y, options["class_weight"]), np.bincount(data.y)
+    (width, n), m, classes = data.values.shape, data.held_out.shape[1], len(priors)
+    total, emphasis, left = np.empty((3, classes))
+    ordered, rows, tests = np.empty((3, n + m), dtype=np.uint32)
+    ends, bits = np.zeros(classes, dtype=np.int64), np.zeros((n + 63) // 64, dtype=np.uint64)
+    node = Node(
+        np.empty(n), total, ends, emphasis, left, np.empty(n), ordered, bits, np.zeros((2, BINS))
+    )
+    found = Forests(
+        np.zeros((len(subsets), len(stops), m, classes)),
+        np.zeros(width * gains),
+        np.zeros((2 * n * stops[-1] * nodes, 3 + classes)),
+    )
+    tries = np.array([_tries(options["max_features"], size) for size in subsets.sizes.tolist()])
+    columns, swaps = np.empty((2, width), dtype=np.int64)
+    stack = np.empty((n + 1, 7), dtype=np.int64)
+    room = _Room(rows, tests, stack, columns, swaps, np.zeros_like(found.gains))
+    plan = subsets.shared, subsets.extra, tries, stops, seed
+    used = _grow_all(data, growth, node, room, counts, priors, *plan, found)
+    return Forests(
+        found.votes.cumsum(axis=1) / stops[:, None, None], found.gains, found.nodes[:used]
+    )
 
 
-def features_per_split(max_features: str | float, columns: int) -> int:
+def _tries(max_features: str | float, columns: int) -> int:
     """scikit-learn's `max_features` as a count."""
     if max_features == "all":
         return columns
@@ -62,125 +106,95 @@ def features_per_split(max_features: str | float, columns: int) -> int:
     return max(1, min(columns, int(max_features if whole else max_features * columns)))
 
 
-@allocating
-def grow_each(
+class _Room(NamedTuple):
+    """Room to work on one tree at a time."""
+
+    rows: Array
+    tests: Array
+    stack: Ints  # each pending node's span of `rows` and of `tests`, its depth, seed and number
+    columns: Ints
+    swaps: Ints
+    gains: Floats
+
+
+@kernel
+def _grow_all(
     data: Rows,
     growth: Growth,
+    node: Node,
+    room: _Room,
+    counts: Ints,
     priors: Floats,
     shared: Ints,
     extra: Ints,
     tries: Ints,
     stops: Ints,
     seed: int,
-) -> Floats:
-    """`grow` on each subset in turn, since a call from Python costs half of a small tree."""
-    out = np.empty((len(shared), len(stops), data.held_out.shape[1], len(priors)))
-    for subset in range(len(shared)):
-        columns = np.arange(shared[subset] + extra.shape[1])
-        for place in range(extra.shape[1]):
-            columns[shared[subset] + place] = extra[subset, place]
-        votes = grow(data, growth, priors, columns, tries[subset], stops, seed, np.empty(0))
-        copy(votes.reshape(-1), out[subset].reshape(-1))
-    return out
-
-
-@allocating
-def grow(
-    data: Rows,
-    growth: Growth,
-    priors: Floats,
-    columns: Ints,
-    tries: int,
-    stops: Ints,
-    seed: int,
-    gains: Floats,
-) -> Floats:
-    """Class probabilities (stops, held-out rows, classes) of the first `stops[i]` trees.
-
-    `priors` is each class's share of the weight. If `gains` has a place for each column, whole
-    trees are grown, and each tree's shares of its fall in impurity are added there.
-    """
-    n, m, classes = len(data.y), data.held_out.shape[1], len(priors)
-    ends, counts = np.zeros(classes, dtype=np.int64), np.zeros(classes, dtype=np.int64)
-    ordered, bits = np.empty(n + m, dtype=np.uint32), np.zeros((n + 63) // 64, dtype=np.uint64)
-    total, emphasis, left = np.empty(classes), np.empty(classes), np.empty(classes)
-    node = Node(np.empty(n), total, ends, emphasis, left, np.empty(n), ordered, bits)
-    rows, tests = np.empty(n, dtype=np.uint32), np.empty(m, dtype=np.uint32)
-    stack, swaps = np.empty((n + 1, 6), dtype=np.int64), np.empty(len(columns), dtype=np.int64)
-    votes, out, own = (
-        np.zeros((m, classes)),
-        np.empty((len(stops), m, classes)),
-        np.zeros(len(gains)),
-    )
-    for row in range(n):
-        counts[data.y[row]] += 1
+    found: Forests,
+) -> int:
+    """Fill in `found`, with the votes of the trees between two stops. Gives the number of nodes."""
+    data = Rows(lent(data[0]), lent(data[1]), lent(data[2]), lent(data[3]), lent(data[4]))
+    sums = lent(node[0]), lent(node[1]), lent(node[2]), lent(node[3]), lent(node[4])
+    node = Node(*sums, lent(node[5]), lent(node[6]), lent(node[7]), lent(node[8]))
+    room = _Room(lent(room[0]), lent(room[1]), lent(room[2]), lent(room[3]), lent(room[4]), room[5])
+    m, used, stack = data.held_out.shape[1], stops[-1], room.stack
+    whole = len(found.gains) + len(found.nodes) > 0
     for row in range(m):
-        tests[row] = row
-    stop = 0
-    for tree in range(stops[-1]):
-        state = _mix(_mix(unsigned(seed)) + unsigned(tree))
-        count, state = _draw(counts, priors, growth.bootstrap, state, node.weight, rows)
-        stack[0] = (0, count, 0, m, 0, signed(state))
-        _grow_one(data, growth, node, columns, swaps, tries, rows, tests, stack, votes, own)
-        whole = 1e-300
-        for gain in own:
-            whole += gain
-        for column in range(len(own)):
-            gains[column], own[column] = gains[column] + own[column] / whole, 0.0
-        if tree + 1 == stops[stop]:
-            for row in range(m):
-                for k in range(classes):
-                    out[stop, row, k] = votes[row, k] / (tree + 1)
-            stop += 1
-    return out
+        room.tests[row] = row
+    for subset in range(len(shared)):
+        columns, stop = room.columns[: shared[subset] + extra.shape[1]], 0
+        for at in range(len(columns)):
+            columns[at] = at if at < shared[subset] else extra[subset, at - shared[subset]]
+        for tree in range(stops[-1]):
+            stop += tree == stops[stop]
+            state = _mix(_mix(unsigned(seed)) + unsigned(tree))
+            count, state = _draw(counts, priors, growth.bootstrap, state, node.weight, room.rows)
+            pending, fall = _push(stack, 0, (0, count, 0, m, 0, signed(state), tree)), 1e-300
+            while pending:
+                pending -= 1
+                start, end, first, last, depth, own_seed, number = stack[pending]
+                rows, tests = room.rows[start:end], room.tests[first:last]
+                mass, mixed = _weigh(data.y, node, rows, growth.entropy)
+                gain, column, cut, state = NO_CUT, 0, 0.0, unsigned(own_seed)
+                if mixed and depth < growth.max_depth and len(rows) >= growth.min_split:
+                    gain, column, cut, state = _split(
+                        data, growth, node, rows, columns, room.swaps, tries[subset], state, mass
+                    )
+                if gain < 0:
+                    for k in span(0, len(priors)):
+                        for at in span(0, len(tests)):
+                            found.votes[subset, stop, tests[at], k] += node.total[k] / mass
+                        if len(found.nodes):
+                            found.nodes[number, 3 + signed(k)] = node.total[k] / mass
+                    continue
+                if len(found.nodes):
+                    record = found.nodes[number]
+                    record[0], record[1], record[2] = column, cut, used
+                if len(found.gains):
+                    room.gains[column], fall = room.gains[column] + gain, fall + gain
+                middle = start + _partition(rows, data.values[column], cut, node.ordered)
+                half = first + _partition(tests, data.held_out[column], cut, node.ordered)
+                seeds = signed(_mix(state + unsigned(1))), signed(_mix(state + unsigned(2)))
+                if whole or half > first:
+                    child = start, middle, first, half, depth + 1, seeds[0], used
+                    pending = _push(stack, pending, child)
+                if whole or last > half:
+                    child = middle, end, half, last, depth + 1, seeds[1], used + 1
+                    pending = _push(stack, pending, child)
+                used += 2
+            for at in range(len(found.gains)):
+                found.gains[at], room.gains[at] = found.gains[at] + room.gains[at] / fall, 0.0
+    return int(used)
 
 
-@compiled
-def _grow_one(
-    data: Rows,
-    growth: Growth,
-    node: Node,
-    columns: Ints,
-    swaps: Ints,
-    tries: int,
-    rows: Array,
-    tests: Array,
-    stack: Ints,
-    votes: Floats,
-    gains: Floats,
-) -> None:
-    """`stack` holds each pending node's span of `rows` and of `tests`, its depth and its seed."""
-    pending = 1
-    while pending:
-        pending -= 1
-        start, end, test_start, test_end, depth, seed = stack[pending]
-        inside, reached = rows[start:end], tests[test_start:test_end]
-        mass, mixed = _weigh(data.y, node, inside, growth.entropy)
-        gain, column, cut, state = NO_CUT, 0, 0.0, unsigned(seed)
-        if mixed and depth < growth.max_depth and len(inside) >= growth.min_split:
-            gain, column, cut, state = _split(
-                data, growth, node, inside, columns, swaps, tries, state
-            )
-        if gain < 0:
-            for row in reached:
-                for k in span(0, len(node.total)):
-                    votes[row, k] += node.total[k] / mass
-            continue
-        if len(gains):
-            gains[column] += gain
-        middle = start + _partition(inside, data.values[column], cut, node.ordered)
-        test_middle = test_start + _partition(reached, data.held_out[column], cut, node.ordered)
-        children = (start, middle, test_start, test_middle), (middle, end, test_middle, test_end)
-        for side, child in enumerate(children):
-            if len(gains) or child[3] > child[2]:
-                for place in range(4):
-                    stack[pending, place] = child[place]
-                stack[pending, 4] = depth + 1
-                stack[pending, 5] = signed(_mix(state + unsigned(side + 1)))
-                pending += 1
+@inlined
+def _push(stack: Ints, pending: int, entry: tuple[int, ...]) -> int:
+    for at in range(len(entry)):
+        stack[pending, at] = entry[at]
+    return pending + 1
 
 
-@compiled
+@inlined
 def _weigh(y: Array, node: Node, rows: Array, entropy: bool) -> tuple[float, bool]:
     """Fill in a node's classes. Gives its weight, and whether it holds more than one."""
     i, mass = 0, 0.0
@@ -194,7 +208,7 @@ def _weigh(y: Array, node: Node, rows: Array, entropy: bool) -> tuple[float, boo
     return mass, y[rows[0]] != y[rows[-1]]
 
 
-@compiled
+@inlined
 def _split(
     data: Rows,
     growth: Growth,
@@ -204,9 +218,12 @@ def _split(
     swaps: Ints,
     tries: int,
     state: Any,
+    mass: float,
 ) -> tuple[float, int, float, Any]:
     """Draw `tries` columns, and more until one varies. Gives the best gain, column and cut."""
     unsplit = purity(node.total, node.total, growth.entropy)
+    screened = len(node.total) == 2 and len(rows) >= _WORTH_A_SCREEN
+    pure = mass * (not growth.entropy) - unsplit - 1e-11
     best, best_column, best_place, visited, varied = NO_CUT, 0, 0.0, 0, False
     while visited < len(columns) and (visited < tries or not varied):
         state = _mix(state)
@@ -216,17 +233,23 @@ def _split(
         if growth.random_splits:
             draw = _uniform(state << unsigned(32))
             gain, place = random_cut(data, growth, node, rows, column, unsplit, draw)
+        elif (
+            best > 0 and screened and not may_beat(data, growth, node, rows, column, unsplit, best)
+        ):
+            gain, place = NO_CUT, 0.0
         else:
             gain, place = best_cut(data, growth, node, rows, column, unsplit, best)
         if gain > best:
             best, best_column, best_place = gain, columns[visited], place
         visited, varied = visited + 1, varied or gain != CONSTANT
+        if best > pure and not growth.random_splits:  # both sides are leaves, and no cut is better
+            break
     for i in range(visited - 1, -1, -1):  # or a node's draws would depend on which grew before it
         columns[i], columns[swaps[i]] = columns[swaps[i]], columns[i]
     return best, best_column, best_place, state
 
 
-@compiled
+@inlined
 def _partition(rows: Array, values: Floats, cut: float, spare: Array) -> int:
     """Put the rows at or below the cut first, keeping their order. Gives their number."""
     below, above = unsigned(0), unsigned(0)
@@ -263,7 +286,7 @@ def _draw(
     return count, state
 
 
-@inlined
+@compiled
 def _mix(state: Any) -> Any:
     """SplitMix64."""
     state = state + unsigned(0x9E3779B97F4A7C15)
@@ -272,7 +295,7 @@ def _mix(state: Any) -> Any:
     return state ^ (state >> unsigned(31))
 
 
-@inlined
+@compiled
 def _uniform(state: Any) -> float:
     """From the top 32 bits, so that the other half can give a second number."""
     return float(signed(state >> unsigned(32))) * 2.0**-32

@@ -10,7 +10,8 @@ import numpy as np
 from annotated_types import Ge, Gt
 
 from cortexlearn import Floats, Sweep, Swept
-from cortexlearn_plugins.kernel_ridge import KernelRidge, column_scales
+from cortexlearn_plugins.kernel_ridge import KernelRidge, column_scales, exported_outputs
+from cortexlearn_plugins.reduced_set import TOLERANCE
 from cortexlearn_plugins.regressors.target_scales import PowerScale
 from cortexlearn_plugins.selectors.univariate import f_statistic
 from cortexlearn_plugins.sweeping import grouped, selections
@@ -106,3 +107,20 @@ def sweep(request: Sweep) -> Swept:
             if request.explain and not fitted.rbf and settings[0]["transform"] == "none":
                 weights = fitted.weights(X.shape[1]).T[:1]
     return Swept(scores, weights)
+
+
+def export(request: Sweep) -> dict[str, Any] | None:
+    """The fit, with the training rows of an rbf kernel replaced by a few centres.
+
+    A few centres cannot follow a narrow kernel, so with `gamma` above 1 this may decline.
+    """
+    setting = request.settings[0]
+    model = _fit_one(request.X, request.y, request.sample_weight, setting)
+    fitted, output = model.fitted, [model.output]
+    fitted.coefficients, fitted.offsets = fitted.coefficients[:, output], fitted.offsets[output]
+    exported = fitted.export(request.X.shape[1], TOLERANCE if setting["gamma"] > 1 else np.inf)
+    return exported and exported | {"target_scale": list(model.target_scale)}
+
+
+def apply(parameters: dict[str, Any], X: Floats) -> Floats:
+    return PowerScale(*parameters["target_scale"]).inverse(exported_outputs(parameters, X)[:, 0])

@@ -28,8 +28,8 @@ class PowerScale(NamedTuple):
     mean: float
     spread: float
     power: float = 1.0
-    low: float = -np.inf  # the range of the transformed values that `inverse` accepts
-    high: float = np.inf
+    low: float = -1e300  # the range of the transformed values that `inverse` accepts
+    high: float = 1e300
 
     @classmethod
     def fit(cls, y: Floats, weight: Floats) -> Self:
@@ -40,8 +40,11 @@ class PowerScale(NamedTuple):
         variances = (tried - (tried @ share)[:, None]) ** 2 @ share
         stretch = share @ (np.sign(z) * np.log1p(np.abs(z)))
         best = np.argmax((_POWERS - 1) * stretch - np.log(variances + 1e-300) / 2)
-        # Past the training range the inverse grows without bound, or does not exist.
-        return cls(mean, spread, *map(float, (_POWERS[best], tried[best].min(), tried[best].max())))
+        # Past the training range the inverse grows without bound, or does not exist. The range is
+        # rounded outwards to a tenth of an SD, or a saved model would hold two people's values.
+        ends = np.array([np.floor(10 * z.min()), np.ceil(10 * z.max())]) / 10
+        power = float(_POWERS[best])
+        return cls(mean, spread, power, *_yeo_johnson(ends, power).tolist())
 
     def forward(self, y: Floats) -> Floats:
         return _yeo_johnson((y - self.mean) / self.spread, self.power)

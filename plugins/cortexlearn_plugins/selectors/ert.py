@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from cortexlearn import Array, Floats
-from cortexlearn_plugins.kernels.trees import arrange, features_per_split, grow, growth_of
+from cortexlearn import Array, Floats, Subsets
+from cortexlearn_plugins.kernels.trees import arrange, grow
 from cortexlearn_plugins.tree_options import Count, Criterion, MaxDepth, MaxFeatures, for_sklearn
-from cortexlearn_plugins.weighting import ClassWeight, class_priors
+from cortexlearn_plugins.weighting import ClassWeight
 
 
 def ert(
@@ -27,16 +27,23 @@ def ert(
     For a continuous target it is `ExtraTreesRegressor`, whose impurity is the variance.
     """
     width = X.shape[1]
-    limits = {"max_depth": max_depth, "min_samples_leaf": min_samples_leaf}
+    limits = {
+        "max_features": max_features,
+        "max_depth": max_depth,
+        "min_samples_leaf": min_samples_leaf,
+    }
     if y.dtype.kind == "f":
         from sklearn.ensemble import ExtraTreesRegressor
 
-        options = for_sklearn(max_features=max_features, seed=seed, **limits)
+        options = for_sklearn(seed=seed, **limits)
         trees = ExtraTreesRegressor(n_estimators, **options)
         gains = trees.fit(X, (y - y.mean()) / (y.std() or 1.0)).feature_importances_
     else:
-        data, priors = arrange(X, y, X[:0], ranked=False), class_priors(y, class_weight)
-        growth = growth_of(limits | {"criterion": criterion, "splitter": "random"})
-        tries, gains = features_per_split(max_features, width), np.zeros(width)
-        grow(data, growth, priors, np.arange(width), tries, np.array([n_estimators]), seed, gains)
+        options = limits | {
+            "criterion": criterion,
+            "class_weight": class_weight,
+            "splitter": "random",
+        }
+        data, whole = arrange(X, y, X[:0], ranked=False), Subsets.prefixes([width])
+        gains = grow(data, options, whole, np.array([n_estimators]), seed, gains=True).gains
     return 100 * gains / gains.sum() if gains.any() else np.full(width, 100 / width)

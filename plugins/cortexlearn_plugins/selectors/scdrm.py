@@ -8,7 +8,7 @@ import numpy as np
 from annotated_types import Interval
 
 from cortexlearn import Array, Floats
-from cortexlearn_plugins.kernels.jit import allocating, span
+from cortexlearn_plugins.kernels.jit import kernel, span
 
 _TOLERANCE = 1e-8  # of the optimality conditions, as a share of the penalty
 _MAX_PASSES = 200_000
@@ -40,7 +40,7 @@ def scdrm(X: Floats, y: Array, *, penalty: Annotated[float, Interval(gt=0, le=1)
     return np.asarray(np.where(norms > 0, norms, 1e-15 * (closeness - 2)))
 
 
-@allocating
+@kernel
 def _descend(columns: Floats, residual: Floats, threshold: float, weights: Floats) -> bool:
     """Block coordinate descent. Between passes over all columns it settles the non-zero ones."""
     width, n = columns.shape

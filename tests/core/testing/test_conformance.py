@@ -8,22 +8,31 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import RidgeClassifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.tree import ExtraTreeClassifier
 
-from cortexlearn import Classifier, Loader, Preprocessor, Selector, Swept
+from cortexlearn import Classifier, Loader, Preprocessor, Regressor, Selector, Swept
 from cortexlearn.plugin.catalogue import load_catalogue
+from cortexlearn.plugin.options import options_of
 from cortexlearn.testing import assert_conforms, run_checks
 from cortexlearn.testing.running import check_entry
 
-BUILT_IN = [entry for entry in load_catalogue().entries if entry.built_in and entry.kind != "regressor"]
+BUILT_IN = [entry for entry in load_catalogue().entries if entry.built_in]
 CALLS = itertools.count()
 
 
 @pytest.mark.parametrize("entry", BUILT_IN, ids=lambda entry: entry.name)
 def test_every_built_in_passes_every_rule(entry):
-    assert [str(o) for o in check_entry(entry, {}) if o.status != "passed"] == []
+    options = {"n_estimators": 10} if "n_estimators" in options_of(entry.component) else {}
+    assert [str(o) for o in check_entry(entry, options) if o.status != "passed"] == []
+
+
+def test_a_name_that_two_kinds_share_checks_each_that_takes_the_options():
+    def checked(**options):
+        return [outcome.rule for outcome in run_checks("rf", **options)].count("set-up")
+
+    assert (checked(n_estimators=3), checked(n_estimators=3, criterion="entropy")) == (2, 1)
 
 
 def gap(X, y):
@@ -105,6 +114,21 @@ def leaving_a_cache(path):
     return pd.read_csv(path)
 
 
+def fitted_ridge(request):
+    return Ridge().fit(request.X, request.y)
+
+
+def exporting(extra=lambda request: None, apply=lambda saved, X: X @ saved[0] + saved[1]):
+    def export(request):
+        return fitted_ridge(request).coef_, fitted_ridge(request).intercept_, extra(request)
+
+    return Regressor("exporting", Ridge, export=export, apply=apply, takes_sample_weight=True)
+
+
+def unweighted(request):
+    return Swept(np.zeros_like(request.blank()) + fitted_ridge(request).predict(request.X_test))
+
+
 selector = partial(Selector, "faulty")
 loader = partial(Loader, "lab", recognises=lambda p: p.suffix == ".lab", sample=write_sample)
 ONE_MODEL = RidgeClassifier(random_state=0)
@@ -141,6 +165,14 @@ FAULTY = [
     ("sweep-equals-fits", sweep_of(steady, lambda s, request: s + request.subsets.extra.size)),
     ("sweep-equals-fits", sweep_of(steady, weights=np.zeros((1, 6)))),
     ("sweep-equals-fits", sweep_of(chancy, lambda scores, _: -scores)),
+    ("output", selector(gap, targets=("classes", "continuous"))),
+    ("planted-feature", Regressor("faulty", DummyRegressor)),
+    ("sweep-equals-fits", Regressor("faulty", Ridge, sweep=unweighted)),
+    ("sample-weight", Regressor("faulty", Ridge, sweep=unweighted, takes_sample_weight=True)),
+    ("export", exporting(lambda request: request.X[3].tolist())),
+    ("export", exporting(lambda request: {"scaled": (request.X.T - 1) / 2})),
+    ("export", exporting(fitted_ridge)),
+    ("export", exporting(apply=lambda saved, X: X @ saved[0])),
     ("recognition", loader(pd.read_csv, recognises=lambda path: True)),
     ("recognition", loader(pd.read_csv, recognises=lambda path: "subject" in path.read_text())),
 ]
@@ -156,7 +188,15 @@ def test_a_faulty_plugin_fails_its_rule(rule, component):
 
 @pytest.mark.parametrize(
     "component",
-    [selector(gap), step(), ridge(), sweep_of(steady), sweep_of(chancy), loader(pd.read_csv)],
+    [
+        selector(gap),
+        step(),
+        ridge(),
+        sweep_of(steady),
+        sweep_of(chancy),
+        exporting(),
+        loader(pd.read_csv),
+    ],
 )
 def test_the_same_plugins_pass_without_their_faults(component):
     outcomes = run_checks(component)

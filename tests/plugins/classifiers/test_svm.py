@@ -6,6 +6,7 @@ from sklearn.svm import SVC
 
 from cortexlearn import Subsets
 from cortexlearn_plugins.kernels import svm_dual, svm_paths, svm_tall
+from cortexlearn_plugins.kernels.svm_kernels import LINEAR, Kernel
 from cortexlearn_plugins.kernels.svm_primal import solve_primal
 from cortexlearn_plugins.kernels.svm_problems import pair_problems
 from problems import QUIRKS, forms, make_problem, problems, sklearn_scores, some_subsets, swept
@@ -20,6 +21,10 @@ def reference(weighting, **params):
 
 def with_labels(X, signs):
     return np.column_stack([X, np.ones(len(X))]) * signs[:, None]
+
+
+def intercept_of(duals):
+    return svm_dual.intercept(duals.residual[0], duals.y[0], duals.cap[0], duals.beta[0])
 
 
 def hinge_objective(X, y, caps, weights):
@@ -78,10 +83,10 @@ def test_dual_meets_the_optimality_conditions_or_says_so(problem, C, weighting):
     (signs,), (caps,) = pair_problems(y, weighting)
     K, caps = X @ X.T, C * caps
     duals = svm_dual.start(signs[None], caps[None], 0)
-    bias, beta = svm_dual.solve(K, duals, 0), duals.beta[0]
-    if np.isnan(bias):
+    if not svm_paths.solve_one(K, duals):
         assert K.max() * C > 1e7  # only where rounding leaves no way to tell
         return
+    beta, bias = duals.beta[0], intercept_of(duals)
     alpha, margins = beta * signs, signs * (K @ beta + bias)
     assert abs(beta.sum()) < 1e-9 * C
     assert (alpha >= 0).all() and (alpha <= caps).all()
@@ -139,8 +144,8 @@ def test_the_dual_alone_answers_every_prefix_of_a_scaled_table(problem, weightin
     costs = np.array([0.001, 0.01, 0.1, 1, 10])
     columns, subsets = np.vstack([X, X_test]).T.copy(), Subsets.prefixes(range(1, 71))
     warm = (signs.repeat(5, 0), caps * costs[:, None], costs > 0.001)
-    linear = (svm_paths.LINEAR, np.empty(0), 0.0, 3)
-    scores, _ = svm_paths.sweep(columns, subsets.shared, subsets.extra, *warm, *linear)
+    linear = Kernel(LINEAR, np.empty(0))
+    scores, _ = svm_paths.sweep(columns, subsets, *warm, linear)
     assert np.isfinite(scores).all()
 
 
@@ -160,9 +165,9 @@ def test_rows_near_the_margin_give_the_whole_duals_answer(monkeypatch):
     X, y, _ = make_problem(0, rows=2000, columns=30)
     signs, caps = pair_problems(y, "balanced")
     duals, weights = svm_dual.start(signs, caps, 0), np.zeros(31)
-    bias = svm_dual.solve(X @ X.T, duals, 0)
+    assert svm_paths.solve_one(X @ X.T, duals)
     assert svm_tall.TallProblem(X, signs[0], caps[0] > 0).solve(caps[0], weights, np.zeros(2000))
-    np.testing.assert_allclose(weights, [*(duals.beta[0] @ X), bias], atol=1e-7)
+    np.testing.assert_allclose(weights, [*(duals.beta[0] @ X), intercept_of(duals)], atol=1e-7)
 
 
 @given(

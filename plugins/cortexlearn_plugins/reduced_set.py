@@ -1,0 +1,111 @@
+"""An rbf model that needs no training row: a few centres that each blend many people.
+
+This is a reduced set method. The model Σ aᵢ·exp(−‖x − zᵢ‖²) is exp(−‖x‖²) times a constant, a
+linear term, and a small rest Σ bᵢ·ρ(x·zᵢ) with ρ(s) = exp(s) − 1 − s. The first two are kept
+whole. The rest is refitted on fewer centres, by least squares over normal x with the spread of the
+training rows. That loss has a closed form, in the same ρ.
+
+Invariants: there is one centre at most for every `PEOPLE` rows, so most of what the rows say is
+lost; and no row gives more than one part in `PEOPLE` of a centre's sum of squares.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from cortexlearn import Floats
+
+PEOPLE = 5
+TOLERANCE = 0.05  # for models that may decline: the error, as a share of the model's SD
+_MOST_CENTRES, _STEPS = 150, 60
+
+
+def reduced_set(
+    rows: Floats, coefficients: Floats, tolerance: float = np.inf
+) -> dict[str, Floats] | None:
+    """Parameters for `reduced_scores`, from centred rows and (rows, outputs) coefficients.
+
+    None if the error is expected to pass `tolerance`, as a share of the model's SD.
+    """
+    left, singular, axes = np.linalg.svd(rows, full_matrices=False)
+    kept = singular > 1e-8 * singular[0]
+    left, singular, axes = left[:, kept], singular[kept], axes[kept]
+    if not kept.any():
+        return None
+    # New subjects vary more than the training rows do along the least of their axes.
+    variances = (1.2 * singular**2 + 0.6 * np.mean(singular**2)) / len(rows)
+    stretch = 2 * np.sqrt(variances / (1 + 4 * variances))  # makes x standard normal
+    points, lengths = left * singular * stretch, np.linalg.norm(rows, axis=1) + 1e-150
+    weights = coefficients * np.exp((points**2).sum(axis=1) / 2 - lengths**2)[:, None]
+    rest = _Rest(points, weights)
+    blends = rest.best_centres() / (stretch * singular) @ left.T
+    centres = _capped(blends * lengths) / lengths @ points
+    own, error, _ = rest.fit(centres)
+    if error > tolerance**2 * (rest.size + ((weights.T @ points) ** 2).sum()):
+        return None
+    return {
+        "centres": 2 * centres / stretch @ axes,
+        "coefficients": own * np.exp(-(centres**2).sum(axis=1) / 2)[:, None],
+        "slopes": 2 * (weights.T @ points - own.T @ centres) / stretch @ axes,
+        "constants": weights.sum(axis=0) - own.sum(axis=0),
+    }
+
+
+def reduced_scores(parameters: dict[str, Any], rows: Floats) -> Floats:
+    """The outputs, of shape (rows, outputs), at rows that are centred and scaled as before."""
+    squares = np.einsum("ij,ij->i", rows, rows)[:, None]
+    linear = rows @ parameters["slopes"].T + parameters["constants"]
+    curved = np.exp(rows @ parameters["centres"].T - squares) @ parameters["coefficients"]
+    return np.asarray(np.exp(-squares) * linear + curved)
+
+
+class _Rest:
+    """The part of the model that is not linear, Σ weightᵢ·ρ(x·pointᵢ)."""
+
+    def __init__(self, points: Floats, weights: Floats) -> None:
+        self.points, self.weights = points, weights
+        products = points @ points.T
+        among = np.expm1(products) - products
+        self.size = float((weights * (among @ weights)).sum()) + 1e-300
+        self.ridge = 1e-4 * among.trace() / len(among) + 1e-300
+
+    def fit(self, centres: Floats) -> tuple[Floats, float, Floats]:
+        """The best weights of these centres, the squared error left, and its gradient."""
+        among, between = centres @ centres.T, centres @ self.points.T
+        among_slope, between_slope = np.expm1(among), np.expm1(between)
+        right = (between_slope - between) @ self.weights
+        own = np.linalg.solve(among_slope - among + self.ridge * np.eye(len(among)), right)
+        gradient = (among_slope * (own @ own.T)) @ centres
+        gradient -= (between_slope * (own @ self.weights.T)) @ self.points
+        return own, max(self.size - float((own * right).sum()), 1e-9 * self.size), 2 * gradient
+
+    def best_centres(self) -> Floats:
+        """L-BFGS, from the means of groups of rows whose weights are alike."""
+        from scipy.optimize import minimize
+
+        count = np.clip(len(self.points) // PEOPLE, 1, _MOST_CENTRES)
+        groups = np.array_split(np.argsort(self.weights[:, -1]), count)
+        start = np.array([1.5 * self.points[group].mean(axis=0) for group in groups])
+        unit = np.sqrt((self.points**2).sum(axis=1).mean())
+
+        def loss(flat: Floats) -> tuple[float, Floats]:
+            _, error, gradient = self.fit(unit * flat.reshape(start.shape))
+            return np.log(error), gradient.ravel() * (unit / error)
+
+        options = {"maxiter": _STEPS, "maxcor": 5}
+        with np.errstate(over="ignore", invalid="ignore"):  # a trial step may be far too long
+            found = minimize(
+                loss, start.ravel() / unit, jac=True, method="L-BFGS-B", options=options
+            )
+        return np.asarray(unit * found.x.reshape(start.shape))
+
+
+def _capped(blends: Floats) -> Floats:
+    """Clip each row's largest entries, so that none has over 1 / `PEOPLE` of its sum of squares."""
+    squares = -np.sort(-(blends**2), axis=1)
+    # With the largest k clipped to a limit, the limit is the others' sum over PEOPLE − k.
+    others = np.cumsum(squares[:, ::-1], axis=1)[:, ::-1][:, :PEOPLE]
+    limit = np.sqrt((others / (PEOPLE - np.arange(others.shape[1]))).min(axis=1, keepdims=True))
+    return np.asarray(np.clip(blends, -limit, limit))

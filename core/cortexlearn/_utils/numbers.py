@@ -13,7 +13,19 @@ METRICS = {
     "sensitivity": "sensitivity",
     "specificity": "specificity",
     "auc": "AUC",
+    "adjusted_auc": "adjusted AUC",
+    "adjusted_balanced_accuracy": "adjusted balanced accuracy",
+    "mae": "mean absolute error",
+    "rmse": "root mean squared error",
+    "r2": "R²",
+    "r": "correlation",
+    "adjusted_r": "adjusted correlation",
 }
+
+
+def is_rate(metric: str) -> bool:
+    """Whether a metric is a share of people, and so is printed as a percentage."""
+    return metric.endswith(("accuracy", "sensitivity", "specificity", "ppv", "npv"))
 
 
 def number(value: float) -> str:
@@ -39,27 +51,37 @@ def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else fixed(value, 3)
 
 
+def stated_p(value: float) -> str:
+    """Such as "p = 0.012" or "p < 0.001"."""
+    return f"p = {p_value(value)}".replace("= <", "< ")
+
+
 def score(metric: str, value: float) -> str:
-    """Areas and Brier scores as fractions, rates as percentages."""
-    return fixed(value, 3) if metric in ("auc", "brier") else percent(value)
+    """Rates as percentages, areas and correlations to three decimals, and the rest as numbers."""
+    if metric.removeprefix("adjusted_") in ("auc", "brier", "r", "r2"):
+        return fixed(value, 3)
+    return percent(value) if is_rate(metric) else number(value)
 
 
 def interval(row: Mapping[str, Any], metric: str) -> str:
-    """Such as "52.1–73.0%"."""
+    """Such as "52.1–73.0%", or "−0.12 to 0.04"."""
     low, high = (score(metric, row[f"{metric}_{end}"]) for end in ("low", "high"))
-    return ABSENT if low == ABSENT else f"{low.removesuffix('%')}–{high}"
+    between = " to " if low.startswith("−") else "–"
+    return ABSENT if low == ABSENT else f"{low.removesuffix('%')}{between}{high}"
 
 
-def estimate(row: Mapping[str, Any], metric: str) -> str:
-    """A table's cell: the score, and on a second line its interval."""
+def estimate(row: Mapping[str, Any], metric: str, between: str = "\n") -> str:
+    """The score and its interval, which a table's cell puts on a second line."""
     value, bounds = score(metric, row[metric]), interval(row, metric)
-    return value if bounds == ABSENT else f"{value}\n({bounds})"
+    return value if bounds == ABSENT else f"{value}{between}({bounds})"
 
 
-def signed_estimate(row: Mapping[str, Any], name: str, factor: float = 1) -> str:
-    """The same for a difference, whose bounds may be negative."""
-    value, low, high = (fixed(row[name + end] * factor) for end in ("", "_low", "_high"))
-    return value if low == ABSENT else f"{value}\n({low} to {high})"
+def signed_estimate(
+    row: Mapping[str, Any], name: str, factor: float = 1, digits: int = 2, between: str = "\n"
+) -> str:
+    """The same for a difference, to a set number of decimals."""
+    value, low, high = (fixed(row[name + end] * factor, digits) for end in ("", "_low", "_high"))
+    return value if low == ABSENT else f"{value}{between}({low} to {high})"
 
 
 def series(items: Iterable[object], last: str = "and") -> str:

@@ -1,46 +1,53 @@
-"""The style that all figures share, and their way to SVG and pixels."""
+"""The style, sizes and helpers that all figures share.
+
+A figure is one column of a journal wide, so that it is legible on a phone. It has one axes and
+fixed margins, which lets it be drawn into a user's axes and takes half the time of a layout engine.
+"""
 
 from __future__ import annotations
 
+import inspect
 import io
-import re
+import math
 import textwrap
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from html import escape
-from typing import Any
-from urllib.parse import quote, unquote
+from contextvars import ContextVar
+from typing import Any, ParamSpec, cast
+from urllib.parse import quote
 
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from PIL import Image
+from matplotlib.transforms import Transform, blended_transform_factory
 
-from cortexlearn._utils.numbers import METRICS
+from cortexlearn._utils.numbers import METRICS, is_rate
 from cortexlearn.anatomy.labels import capitalised
 
-COLUMN, WIDTH = 3.5, 7.2  # inches: one column of a journal, and two
-DPI = 300
-INK, GREY, FAINT = "#1d2733", "#6b7480", "#dfe3e8"
+P = ParamSpec("P")
+
+COLUMN = 3.5  # inches
+LINE = 10  # points from one line of text to the next
+TIP, FREESURFER = "tip:", "freesurfer"
+INK, GREY, PALE, FAINT = "#1d2733", "#626b77", "#b9c0c9", "#dfe3e8"
 # Okabe and Ito's palette and three of Paul Tol's, which colour-blind readers can tell apart.
 COLOURS = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"),
     *("#332288", "#999933", "#882255", "#000000"),
 )
+BLUE, RED = COLOURS[:2]
 STYLE: dict[str, Any] = {
     "text.parse_math": False,  # a `$` in a group's name is a dollar
+    "text.hinting": "none",  # hinting is slow, and of no use at 300 dots an inch
     "svg.fonttype": "none",  # text stays text, for editing and searching
     "font.family": "sans-serif",
     "font.sans-serif": ["Arial", "Liberation Sans", "Helvetica", "DejaVu Sans"],
-    "font.size": 8,
-    "axes.titlesize": 8.5,
-    "axes.titleweight": "bold",
-    "axes.titlelocation": "left",
+    "font.size": 7.5,
+    "axes.titley": 1.0,  # a fixed place saves measuring the whole axes
     "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -53,7 +60,6 @@ STYLE: dict[str, Any] = {
     "ytick.color": GREY,
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
-    "figure.constrained_layout.wspace": 0.05,
     "grid.color": FAINT,
     "grid.linewidth": 0.5,
     "hatch.color": GREY,
@@ -63,23 +69,120 @@ STYLE: dict[str, Any] = {
     "lines.markersize": 4,
 }
 CHANCE: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (4, 3)), "zorder": 1}
+_SHARED_DOCS = {  # written as %(name)s in a docstring, as nilearn and MNE do
+    "results": """results : Results
+    What `run_study` or `load_results` gave.""",
+    "contrast": """contrast : str, optional
+    The name of a contrast or a continuous target. The default is the study's first.""",
+    "pipeline": """pipeline : str or sequence of str, optional
+    ``"best"``, or enough of a pipeline's feature set, selector and estimator to tell it from
+    the others, such as ``("thickness", "ttest")``. The default is the headline.""",
+    "ax": """ax : matplotlib.axes.Axes, optional
+    Where to draw. The default is a new figure, one column of a journal wide.""",
+    "figure": """matplotlib.figure.Figure
+    The figure that was drawn in.""",
+}
+_in_style = ContextVar("in_style", default=False)
 
 
 @contextmanager
-def styled() -> Iterator[None]:
+def style() -> Iterator[None]:
     """The report's style, whatever the user's matplotlibrc says, and theirs again afterwards."""
+    if _in_style.get():
+        yield
+        return
     with matplotlib.style.context(STYLE, after_reset=True), warnings.catch_warnings():
         # The page and the SVG files show any script, since a browser chooses their fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        yield
+        entered = _in_style.set(True)
+        try:
+            yield
+        finally:
+            _in_style.reset(entered)
 
 
-def panels(
-    height: float, rows: int = 1, columns: int = 1, width: float = WIDTH, **options: Any
-) -> tuple[Figure, list[Axes]]:
-    """A figure and its axes, in reading order."""
-    figure = Figure((width, height), layout="constrained")
-    return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+def styled(plot: Callable[P, Figure]) -> Callable[P, Figure]:
+    """Make a plotting function draw in the report's style, and fill in its docstring."""
+    plot.__doc__ = plot.__doc__ and inspect.cleandoc(plot.__doc__) % _SHARED_DOCS
+    return style()(plot)
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:  # without this, a notebook shows only pyplot's figures
+        self.savefig(png := io.BytesIO(), format="png", dpi=150)
+        return png.getvalue()
+
+
+def axes_for(
+    ax: Axes | None,
+    height: float = 2.9,
+    *,
+    left: float = 36,
+    bottom: float = 30,
+    right: float = 10,
+    top: float = 8,
+) -> Axes:
+    """The user's axes, or else those of a new figure: `height` in inches, margins in points."""
+    if ax is not None:
+        return ax
+    wide, tall = COLUMN * 72, height * 72
+    box = left / wide, bottom / tall, 1 - (left + right) / wide, 1 - (bottom + top) / tall
+    axes = _Figure((COLUMN, height)).add_axes(box)
+    # Labels that are placed here need not be placed by measuring every tick at each drawing.
+    axes.xaxis.set_label_coords(0.5, 4 / tall, _along(axes, x=True))
+    axes.yaxis.set_label_coords(2 / wide, 0.5, _along(axes, x=False))
+    axes.xaxis.label.set_verticalalignment("bottom")
+    axes.yaxis.label.set_verticalalignment("top")
+    return axes
+
+
+def _along(axes: Axes, *, x: bool) -> Transform:
+    """Shares of the axes in one direction, and of the figure in the other."""
+    pair = axes.transAxes, axes.figure.transFigure
+    return blended_transform_factory(*(pair if x else pair[::-1]))
+
+
+def figure_of(axes: Axes) -> Figure:
+    """The whole figure that holds an axes."""
+    return cast(Figure, axes.figure.figure)
+
+
+def _make_room(axes: Axes, points: float) -> None:
+    """Make a figure of our own taller at the top. A user's figure is theirs to lay out."""
+    if isinstance(figure := figure_of(axes), _Figure):
+        box, old = axes.get_position(original=True), figure.get_figheight()
+        figure.set_figheight(new := old + points / 72)
+        axes.set_position((box.x0, box.y0 * old / new, box.width, box.height * old / new))
+
+
+def legend(axes: Axes, handles: Mapping[Any, Any]) -> None:
+    """A key above the plot, where it covers nothing, in as many columns as fit."""
+    labels = [fit(name, 54) for name in handles]
+    room = axes.bbox.width * 72 / axes.figure.dpi + 8
+    widths = np.array([27 + 3.5 * len(label) for label in labels])
+    columns = len(labels)
+    while columns > 1 and sum(map(max, np.array_split(widths, columns))) > room:
+        columns -= 1
+    _make_room(axes, LINE * math.ceil(len(labels) / columns))
+    spacing = {"handlelength": 1.5, "handletextpad": 0.5, "columnspacing": 1, "labelspacing": 0.3}
+    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.1}
+    axes.legend(list(handles.values()), labels, ncols=columns, **place, **spacing)
+
+
+def stamp(axes: Axes, warning: str) -> Figure:
+    """Finish a figure. A warning goes at its top, so that it stays with every copy."""
+    if warning:
+        _make_room(axes, LINE + 2)
+        own = isinstance(figure_of(axes), _Figure)
+        place, lift = ("figure fraction", -LINE) if own else (axes.get_legend() or axes, 3)
+        look: dict[str, Any] = {"color": "#a34700", "weight": "bold", "annotation_clip": False}
+        axes.annotate(warning, (0.01, 1), (0, lift), place, "offset points", **look)
+    return figure_of(axes)
+
+
+def credit_freesurfer(axes: Axes) -> None:
+    """Mark a drawing as derived from FreeSurfer's templates, whose terms then go with its files."""
+    axes.set_gid(FREESURFER)
 
 
 def fit(text: object, width: int = 48, lines: int = 1) -> str:
@@ -88,60 +191,17 @@ def fit(text: object, width: int = 48, lines: int = 1) -> str:
     room = width * lines
     if len(plain) > room:
         plain = f"{plain[: room // 2]}…{plain[len(plain) - (room - 1) // 2 :]}"
-    return "\n".join(textwrap.wrap(plain, width))
-
-
-def legend(figure: Figure, handles: Mapping[Any, Any]) -> None:
-    """A key above the plot, where it covers nothing, in as many columns as fit."""
-    labels = [fit(name, 40) for name in handles]
-    widths = np.array([0.4 + 0.06 * len(label) for label in labels])  # inches
-    columns = len(labels)
-    while columns > 1 and sum(map(max, np.array_split(widths, columns))) > figure.get_figwidth():
-        columns -= 1
-    figure.set_figheight(figure.get_figheight() + 0.17 * ((len(labels) - 1) // columns))
-    spacing = {"handlelength": 1.6, "handletextpad": 0.5, "columnspacing": 1.2}
-    figure.legend(handles.values(), labels, loc="outside upper center", ncols=columns, **spacing)
+    return "\n".join(textwrap.wrap(plain, width)) if len(plain) > width else plain
 
 
 def metric_axis(axis: Axis, metric: str) -> None:
     """Name an axis of scores, and mark it as the tables print them."""
     axis.set_label_text(capitalised(METRICS[metric]))
-    axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
-    if metric != "auc":
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    if is_rate(metric):
         axis.set_major_formatter(PercentFormatter(1))
 
 
 def tip(text: str) -> str:
     """The `url` for an artist that should show `text` on hover."""
-    return "tip:" + quote(fit(text, 200))
-
-
-def render(figure: Figure, salt: str) -> tuple[str, Image.Image]:
-    """A figure as SVG and pixels. `salt` keeps its SVG ids apart from others in the page."""
-    figure.set_dpi(DPI)
-    canvas = FigureCanvasAgg(figure)
-    if engine := figure.get_layout_engine():
-        engine.execute(figure)  # once, where each save would lay out and draw twice
-        figure.set_layout_engine(None)
-    pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
-    svg = io.StringIO()
-    with matplotlib.rc_context({"svg.hashsalt": salt}):
-        unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        figure.savefig(svg, format="svg", metadata=unsigned)
-    return _tidy(svg.getvalue()), Image.frombuffer("RGBA", size, pixels).convert("RGB")
-
-
-def _tidy(svg: str) -> str:
-    """Tips in place of links, and no ids that repeat from figure to figure, or idle digits."""
-    svg = re.sub(r"<g id=\"[^\"]*\"", "<g", svg[svg.index("<svg") :])
-    svg = re.sub(
-        r'(<path(?: id="[^"]*")? d=")([^"]*)',
-        lambda path: path[1] + " ".join(re.sub(r"(?<=\.\d\d)\d+", "", path[2]).split()),
-        svg,
-    )
-    svg = re.sub(
-        r'<a xlink:href="tip:([^"]*)"[^>]*>',
-        lambda link: f'<g class="region"><title>{escape(unquote(link[1]))}</title>',
-        svg,
-    )
-    return re.sub(r">\n\s+<", "><", svg.replace("</a>", "</g>"))
+    return TIP + quote(fit(text, 300))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
@@ -15,20 +15,22 @@ from matplotlib.path import Path
 
 from cortexlearn._utils.errors import InputError
 from cortexlearn.anatomy.feature import Feature
-from cortexlearn.anatomy.labels import SIDES, region_name
 from cortexlearn.plotting.atlas import FORMAT_VERSION
 
-_DRAWN_AS = {"ipsi": "lh", "contra": "rh"}
+SUBCORTICAL = "subcortical"
+DRAWN_AS = {"ipsi": "lh", "contra": "rh"}
 
 Place: TypeAlias = tuple[str, str]  # the hemisphere, empty on the midline, and the region's key
-DESIKAN_KILLIANY = {"aparc", "aparc.pial", None}
+# The shipped outlines by atlas. Other atlases reuse these names for regions with other borders.
+_SHIPPED = dict.fromkeys(["aparc", "aparc.pial", None], "desikan-killiany")
 
 
 @dataclass(frozen=True)
-class FoldData:
+class View:
     """One picture of the brain. `brain` and `ribbon` are the backdrop of its regions."""
 
     title: str
+    hemisphere: str  # empty for a section through both
     size: tuple[float, float]
     brain: Path
     ribbon: Path
@@ -37,9 +39,9 @@ class FoldData:
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
-    """The views of an atlas, and the readable name of each place in them."""
+    """The views of an atlas, and the atlas's name for each place in them."""
 
-    views: tuple[FoldData, ...]
+    views: tuple[View, ...]
     names: Mapping[Place, str]
     in_sections: bool = False
 
@@ -53,19 +55,19 @@ class Geometry:
         return len(keys & self._keys) / max(len(keys), 1)
 
 
+@cache
 def _key(region: str) -> str:
     """FreeSurfer's versions and its tools differ in case, separators and `&`."""
     return re.sub(r"[\W_]", "", region.replace("&", "and")).casefold()
 
 
 def places(feature: Feature) -> list[Place]:
-    """Where a feature is painted: an asymmetry belongs to both hemispheres."""
+    """Where a feature is painted. An asymmetry with no side of its own belongs to both."""
     if not feature.region:
         return []
     own = feature.hemisphere or ""
-    sides = (
-        _DRAWN_AS.values() if "asymmetry" in (feature.derived or "") else [_DRAWN_AS.get(own, own)]
-    )
+    both = not own and "asymmetry" in (feature.derived or "")
+    sides = DRAWN_AS.values() if both else [DRAWN_AS.get(own, own)]
     return [(side, _key(feature.region)) for side in sides]
 
 
@@ -82,9 +84,9 @@ def _geometry(traced: Iterable[tuple[str, str, Mapping[str, Any]]]) -> Geometry:
         for name, rings in view["regions"].items():
             hemisphere, region = name.split("/") if in_sections else (side, name)
             regions[hemisphere, _key(region)] = _path(rings)
-            names[hemisphere, _key(region)] = region_name(hemisphere, region)
+            names[hemisphere, _key(region)] = region
         backdrop = _path(view["brain"]), _path(view.get("ribbon", []))
-        views.append(FoldData(title, tuple(view["size"]), *backdrop, regions))
+        views.append(View(title, side, tuple(view["size"]), *backdrop, regions))
     return Geometry(tuple(views), names, in_sections)
 
 
@@ -93,35 +95,46 @@ def surface(outlines: Mapping[str, Any]) -> Geometry:
     if outlines["format_version"] > FORMAT_VERSION:
         raise InputError("a newer cortex wrote it", "Upgrade cortexlearn.", "outlines.json")
     return _geometry(
-        (f"{word} {view}", side, outlines["views"][side][view])
-        for side, word in SIDES.items()
-        if side in _DRAWN_AS.values()
+        (view, side, outlines["views"][side][view])
+        for side in DRAWN_AS.values()
         for view in ("lateral", "medial", "ventral")
     )
 
 
-def _shipped(name: str) -> Any:
-    return json.loads(files(__package__).joinpath("outlines", f"{name}.json").read_bytes())
-
-
 @cache
-def desikan_killiany() -> Geometry:
-    """The 68 regions of FreeSurfer's default atlas."""
-    return surface(_shipped("desikan-killiany"))
+def shipped(name: str) -> Geometry:
+    """The built-in outlines of a cortical atlas, or the sections named "subcortical"."""
+    outlines = json.loads(files(__package__).joinpath("outlines", f"{name}.json").read_bytes())
+    if name != SUBCORTICAL:
+        return surface(outlines)
+    return _geometry((title, "", view) for title, view in outlines["views"].items())
 
 
-@cache
-def subcortical() -> Geometry:
-    """Seven structures a side and the brain stem."""
-    return _geometry((title, "", view) for title, view in _shipped("subcortical")["views"].items())
-
-
-def geometry_for(features: list[Feature], own: Geometry | None) -> Geometry | None:
+def _geometry_for(features: list[Feature], own: Geometry | None) -> Geometry | None:
     """The outlines for the features of one atlas: the study's `own` if they fit as well as any."""
-    if all(feature.measure == "subcortical" for feature in features):
-        return subcortical() if subcortical().coverage(features) else None
-    # Other atlases reuse Desikan-Killiany's names for regions with other borders.
-    shipped = desikan_killiany() if features[0].atlas in DESIKAN_KILLIANY else None
-    fits = {geometry: geometry.coverage(features) for geometry in (own, shipped) if geometry}
+    if all(feature.measure == SUBCORTICAL for feature in features):
+        return shipped(SUBCORTICAL) if shipped(SUBCORTICAL).coverage(features) else None
+    name = _SHIPPED.get(features[0].atlas)
+    choices = filter(None, [own, shipped(name) if name else None])
+    fits = {geometry: geometry.coverage(features) for geometry in choices}
     best = max(fits, key=fits.__getitem__, default=None)
     return best if best and fits[best] > 0.5 else None
+
+
+def by_geometry(
+    features: Sequence[Feature], outlines: Mapping[str, Any] | None
+) -> dict[Geometry, list[int]]:
+    """The positions of the features that each atlas's outlines show, the cortex first."""
+    atlases: dict[tuple[bool, str], list[int]] = {}
+    for index, feature in enumerate(features):
+        if feature.region:
+            deep = feature.measure == SUBCORTICAL
+            atlases.setdefault((deep, "" if deep else feature.atlas or "aparc"), []).append(index)
+    own = surface(outlines) if outlines else None
+    drawn: dict[Geometry, list[int]] = {}
+    for _, rows in sorted(atlases.items()):
+        geometry = _geometry_for([features[row] for row in rows], own)
+        if geometry and geometry not in drawn:
+            shown = geometry.names.keys()
+            drawn[geometry] = [row for row in rows if not shown.isdisjoint(places(features[row]))]
+    return {geometry: rows for geometry, rows in drawn.items() if rows}

@@ -1,148 +1,151 @@
-"""Who was studied, and how the groups differ before any model is fitted."""
+"""Who was studied and what was measured: Table 1, the subject flow and missing values."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from cortexlearn._utils.numbers import ABSENT, fixed, number, p_value, signed_estimate
+from cortexlearn import plotting
+from cortexlearn._utils.citations import Citation
+from cortexlearn._utils.numbers import ABSENT, fixed, number, p_value, series, stated_p
 from cortexlearn._utils.phrases import counted
-from cortexlearn.anatomy.labels import unit_name
-from cortexlearn.plotting.brain import Scale
-from cortexlearn.report.blocks import Block, Note, Table
-from cortexlearn.report.reading import ALPHA, Contrast, Row, Study, records
-from cortexlearn.report.sections.maps import by_measure, maps
+from cortexlearn.analyses.description.demographics import ANY_FEATURE, EVERYONE, PEOPLE
+from cortexlearn.anatomy.labels import measure_name, measure_order
+from cortexlearn.plotting.lookup import Names, Row, questions, records, table_of
+from cortexlearn.report import references
+from cortexlearn.report.blocks import Block, Chapter, Fold, Item, Paragraph, Part, Picture, Table
+from cortexlearn.results import Results
+from cortexlearn.statistics.verdicts import ALPHA
 
-CLEAREST, MOST_PAIRS, UNFOLDED_ROWS = 10, 6, 16
-STAGES = {"found": "Found", "excluded": "Left out", "cohort": "In the cohort"}
-
-
-def flow(study: Study) -> Iterator[Block]:
-    """From the scans found to those in each contrast."""
-    rows = []
-    for step in records(study.table("subject_flow")):
-        stage = STAGES.get(step["stage"]) or f"Analysed in {step['contrast']}"
-        detail = next((step[key] for key in ("reason", "class") if pd.notna(step[key])), "")
-        rows.append({"Stage": stage, "Reason or group": str(detail), "n": f"{step['n']:,.0f}"})
-    yield Table("subject flow", "Subject flow", "", rows, 2, folded=len(rows) > 2 * UNFOLDED_ROWS)
+UNFOLDED_ROWS = 40
+ATLASES = {
+    "aparc": ("Desikan-Killiany", references.DESIKAN),
+    "aparc.pial": ("Desikan-Killiany", references.DESIKAN),
+    "aparc.a2009s": ("Destrieux", references.DESTRIEUX),
+    "aparc.DKTatlas": ("Desikan-Killiany-Tourville", references.DKT),
+}
 
 
-def demographics(contrast: Contrast) -> Iterator[Block]:
-    """The participants' columns by class, with a test of each."""
+def contents(results: Results) -> Iterator[Item]:
+    """The cohort's chapter, and the first paragraphs of the methods."""
+    yield Part(Chapter.COHORT, "Participants", _participants(results))
+    yield Paragraph("Participants", _who(results))
+    yield Paragraph("Measures", _measures(results))
+
+
+def _participants(results: Results) -> Iterator[Block]:
+    table = records(table_of(results, "table_one"))
+    sizes = {row["group"]: row["n"] for row in table if row["column"] == PEOPLE}
+    described = [row for row in table if row["column"] != PEOPLE]
+    yield _by_group("table 1", "Table 1. The cohort", described, "group", sizes)
+    figure = plotting.plot_subject_flow(results)
+    yield Picture("subject flow", "Subject flow", _flow(results), figure)
+    yield _missing(results)
+    narrower = [q for q in questions(results) if q.counts and {*q.counts, EVERYONE} != set(sizes)]
+    tables = (
+        _by_group(
+            f"{q.name} demographics",
+            f"The classes of {q.name}",
+            records(q.table("demographics")),
+            "class",
+            q.counts,
+        )
+        for q in narrower
+    )
+    yield Fold("The same, tested within each contrast", tables)
+
+
+def _by_group(name: str, title: str, table: list[Row], by: str, sizes: Mapping[str, int]) -> Table:
+    """A column for each group, and a row for each quantity or level of a category."""
+    headings = {g: f"{'All' if g == EVERYONE else g}\n(n = {n:,.0f})" for g, n in sizes.items()}
+    compared = len(sizes.keys() - {EVERYONE}) > 1
     rows: dict[tuple[str, str], dict[str, str]] = {}
-    headings = {name: f"{name}\n(n = {count:,})" for name, count in contrast.counts.items()}
-    (table, more), seen = _main_columns(contrast), set()
-    for entry in records(table):
+    tests: dict[str, float] = {}
+    for entry in table:
         column, level = entry["column"], "" if pd.isna(entry["level"]) else str(entry["level"])
         if (column, level) not in rows:
-            first = column not in seen
-            seen.add(column)
-            rows[column, level] = {
-                "Variable": column if first else "",
-                "Level": level,
-                **dict.fromkeys(headings.values(), ABSENT),
-                "Test": entry["test"] if first and pd.notna(entry["test"]) else "",
-                "p": p_value(entry["p_value"]) if first else "",
-            }
-        rows[column, level][headings[entry["class"]]] = _described(entry)
-    caption = "Mean ± SD, or count and share of the class."
-    if more:
-        caption += f" tables/demographics.csv describes {counted(more, 'more column')}."
-    folded = len(rows) > 2 * UNFOLDED_ROWS
-    yield Table("demographics", "Demographics", caption, list(rows.values()), 2, folded)
-
-
-def _main_columns(contrast: Contrast) -> tuple[pd.DataFrame, int]:
-    """Of a long clinical sheet, only the columns that the study uses; and how many are left."""
-    table, run = contrast.table("demographics"), contrast.study.run
-    if table.empty:
-        return table, 0
-    roles, asked = run["columns"], run["study"]["report"]["breakdowns"]
-    used = [roles["age"], roles["sex"], roles["site"], *roles["covariates"], *asked]
-    others = table[~table["column"].isin(used)]
-    if len(others) <= UNFOLDED_ROWS * len(contrast.counts):
-        return table, 0
-    return table.drop(others.index), others["column"].nunique()
+            test = f"\n{entry['test']}" if pd.notna(entry["test"]) else ""
+            p = "" if column in tests else p_value(entry["p_value"]) + test
+            tests[column] = entry["p_value"]
+            row = {"Variable": f"{column}: {level}" if level else column}
+            rows[column, level] = row | dict.fromkeys(headings.values(), ABSENT)
+            rows[column, level] |= {"p": p} if compared else {}
+        rows[column, level][headings[entry[by]]] = _described(entry)
+    differing = [f"{column} ({stated_p(p)})" for column, p in tests.items() if p <= ALPHA]
+    caption = f"The groups differ in {series(differing)}." if differing else ""
+    caption = (caption or "No variable differs clearly between the groups.") * compared
+    caption += " Cells give the mean ± SD, or a count and its share of the group."
+    return Table(name, title, caption.strip(), [*rows.values()], folded=len(rows) > UNFOLDED_ROWS)
 
 
 def _described(entry: Row) -> str:
-    if pd.isna(entry["level"]):
-        return f"{number(entry['mean'])} ± {number(entry['sd'])}" if entry["n"] else ABSENT
-    return f"{entry['count']:,.0f} ({fixed(entry['percent'], 0)}%)" if entry["n"] else ABSENT
+    if pd.notna(entry["level"]):
+        return f"{entry['count']:,.0f} ({fixed(entry['percent'], 0)}%)" if entry["n"] else ABSENT
+    return ABSENT if pd.isna(entry["mean"]) else f"{number(entry['mean'])} ± {number(entry['sd'])}"
 
 
-def group_means(study: Study) -> Iterator[Block]:
-    """A map for each measure, with a row for each group."""
-    table = study.table("group_means")
-    if table.empty:
-        return
-    placed = by_measure(study, table[table["region"].notna()], "mean")
-    for layer, rows in placed.groupby("layer", sort=False):
-        unit = rows["unit"].iloc[0]
-        unit = f" ({unit_name(unit)})" if pd.notna(unit) else ""
-        signed = rows["mean"].min() < 0 < rows["mean"].max()
-        yield from maps(
-            study,
-            rows.assign(layer=rows["group"]),
-            Scale(f"{layer}{unit}", "signed" if signed else "level"),
-            name=f"means {layer}",
-            title=f"{layer} by group",
-            caption="Each group's mean, unadjusted.",
-        )
+def _flow(results: Results) -> str:
+    sizes = {step["stage"]: step["n"] for step in records(table_of(results, "subject_flow"))}
+    found, kept = sizes["found"], sizes["cohort"]
+    if found == kept:
+        return f"All {counted(kept, 'scan')} that were found were analysed."
+    return f"Of {counted(found, 'subject')} that were found, {kept:,} were analysed."
 
 
-def differences(contrast: Contrast) -> Iterator[Block]:
-    """Adjusted differences between each pair of classes, on the brain and in tables."""
-    cortical = contrast.table("group_differences")
-    deep = contrast.table("subcortical_differences")
-    both = [table for table in (cortical, deep) if len(table)]
-    if not both:
-        return
-    pairs = list(pd.concat(both, ignore_index=True).groupby(["class_a", "class_b"], sort=False))
-    if len(pairs) > MOST_PAIRS:
-        yield Note(f"The first {MOST_PAIRS} of {len(pairs)} pairs of classes are drawn.")
-    for (a, b), table in pairs[:MOST_PAIRS]:
-        passing = (table["p_fdr"] <= ALPHA).sum()
-        yield from maps(
-            contrast.study,
-            by_measure(contrast.study, table, "effect_size"),
-            Scale(f"Effect size, {a} minus {b}", "signed"),
-            name="differences" if len(pairs) == 1 else f"differences {a} {b}",
-            title="Group differences" if len(pairs) == 1 else f"Differences of {a} from {b}",
-            caption=f"{_adjustment(table)} Values are not thresholded. A false discovery rate of"
-            f" {ALPHA:.0%} is passed by {passing or 'none'} of {counted(len(table), 'feature')}.",
-        )
-    if len(cortical):
-        clearest = cortical.sort_values("p_value", kind="stable").head(CLEAREST)
-        folded = not (clearest["p_fdr"] <= ALPHA).any()
-        yield _table(contrast, clearest, "differences", "The clearest differences", folded)
-    if len(deep):
-        folded = len(deep) > UNFOLDED_ROWS
-        yield _table(contrast, deep, "subcortical", "Subcortical volumes", folded)
+def _missing(results: Results) -> Table:
+    names, rows, lacking = Names(results), dict[str, dict[str, str]](), Counter[str]()
+    for entry in records(table_of(results, "missing_values")):
+        column, group = entry["column"], entry["group"]
+        label = "Any feature" if column == ANY_FEATURE else names.label(column)
+        heading = f"{'All' if group == EVERYONE else group}\n(n = {entry['n']:,})"
+        cell = f"{entry['missing']:,} ({fixed(entry['percent'], 0)}%)"
+        rows.setdefault(label, {"Variable": label})[heading] = cell
+        lacking[label] += entry["missing"]
+    shown = (+lacking).most_common(UNFOLDED_ROWS)
+    caption = "".join(f"{name} is lacking most, in {counted(n, 'scan')}." for name, n in shown[:1])
+    caption += " tables/missing_values.csv lists every variable."
+    return Table("missing", "Missing values", caption, [rows[n] for n, _ in shown], folded=True)
 
 
-def _adjustment(table: pd.DataFrame) -> str:
-    return f"Adjusted for {table['adjusted_for'].iloc[0]}.".replace(
-        "Adjusted for nothing", "Unadjusted"
-    )
+def _who(results: Results) -> Iterator[str]:
+    run, steps = results.record.run, records(table_of(results, "subject_flow"))
+    yield _flow(results)
+    if reasons := [f"{s['n']:,}, {s['reason']}" for s in steps if s["stage"] == "excluded"]:
+        yield f"The others were left out as follows: {'; '.join(reasons).replace('`', '')}."
+    for about in run.contrasts.values():
+        sizes = [
+            f"{name} (n = {count:,}{f', pooling {series(pool)}' * (len(pool) > 1)})"
+            for name, pool, count in zip(about.classes, about.groups, about.counts, strict=True)
+        ]
+        yield f"We compared {sizes[0]} with {series(sizes[1:])}."
+    for target in run.targets.values():
+        among = f" of {series(target.groups)}" if target.groups else ""
+        yield f"We predicted {target.column} in {counted(target.count, 'scan')}{among}."
 
 
-def _table(contrast: Contrast, table: pd.DataFrame, name: str, title: str, folded: bool) -> Table:
-    binary = len(contrast.counts) == 2
-    rows = [
-        {
-            "Feature": contrast.study.label(row["feature"]),
-            **({} if binary else {"a against b": f"{row['class_a']} against {row['class_b']}"}),
-            f"Mean\n{row['class_a'] if binary else 'a'}": number(row["mean_a"]),
-            f"Mean\n{row['class_b'] if binary else 'b'}": number(row["mean_b"]),
-            "Difference": number(row["difference"]),
-            "Effect size": signed_estimate(row, "effect_size"),
-            "t": fixed(row["t"]),
-            "p": p_value(row["p_value"]),
-            "p\n(FDR)": p_value(row["p_fdr"]),
-        }
-        for row in records(table)
-    ]
-    caption = f"{_adjustment(table)} Means are as measured; effect sizes have 95% intervals."
-    return Table(name, title, caption, rows, 1 if binary else 2, folded)
+def _measures(results: Results) -> Iterator[str | Citation]:
+    record = results.record
+    measured, sets = record.features.features, record.run.feature_sets
+    regional = [feature for feature in measured.values() if feature.role == "region"]
+    if regional:
+        yield from ("Regional measures were taken from FreeSurfer's output.", references.FREESURFER)
+    for atlas in sorted(
+        {ATLASES[f.atlas][0]: f.atlas for f in regional if f.atlas in ATLASES}.values()
+    ):
+        name, citation = ATLASES[atlas]
+        yield from (f"The cortex was divided by the {name} atlas.", citation)
+    names = Names(results)
+    for name, listed in sets.items():
+        features = sorted(map(names.feature, listed), key=measure_order)
+        kinds = Counter(measure_name(f) for f in features if f.measure and not f.derived)
+        parts = [f"{count:,} of {kind}" for kind, count in kinds.items()]
+        derived = sum(bool(feature.derived) for feature in features)
+        parts += [f"{derived:,} derived from those as described below"] * bool(derived)
+        columns = [
+            c for c in record.run.columns.predictors if {c} & {n.split("=")[0] for n in listed}
+        ]
+        parts += [f"the variables {series(columns)}"] * bool(columns)
+        detail = f" ({series(parts)})" if parts else ""
+        yield f"The feature set “{name}” held {counted(len(listed), 'feature')}{detail}."

@@ -1,0 +1,89 @@
+"""A figure as SVG and as PNG, with its tips and with the terms of the anatomy that it shows."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import unquote
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import matplotlib
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from cortexlearn.plotting.canvas import FREESURFER, TIP
+
+DPI = 300
+_SVG, _HREF = "http://www.w3.org/2000/svg", "{http://www.w3.org/1999/xlink}href"
+_UNSIGNED = dict.fromkeys(["Date", "Creator", "Format", "Type"])  # so that drawing is repeatable
+
+
+@cache
+def freesurfer_terms() -> str:
+    """The credit and terms that must go with every copy of the brain outlines."""
+    return files("cortexlearn.plotting.atlas").joinpath("outlines", "LICENSE").read_text("utf-8")
+
+
+def _credited(figure: Figure) -> bool:
+    return any(axes.get_gid() == FREESURFER for axes in figure.axes)
+
+
+class Svg:
+    """A figure's SVG. `salt` keeps its ids apart from those of other figures in a page."""
+
+    def __init__(self, figure: Figure, salt: str) -> None:
+        text = io.StringIO()
+        with matplotlib.rc_context({"svg.hashsalt": salt}):
+            figure.savefig(text, format="svg", dpi=200, metadata=_UNSIGNED)
+        self.credited = _credited(figure)
+        self._root = ElementTree.fromstring(text.getvalue())
+        for element in list(self._root.iter()):
+            _tidy(element)
+
+    def inline(self) -> str:
+        """For an HTML page, which states FreeSurfer's terms once for all its figures."""
+        return ElementTree.tostring(self._root, "unicode")
+
+    def document(self) -> str:
+        """For a file of its own."""
+        root = Element("svg", self._root.attrib, xmlns=_SVG)
+        root.set("xmlns:xlink", _HREF[1:].partition("}")[0])
+        if self.credited:
+            ElementTree.SubElement(root, "metadata").text = freesurfer_terms()
+        root.extend(self._root)
+        return ElementTree.tostring(root, "unicode")
+
+
+def _tidy(element: Element) -> None:
+    """Turn a link into a tip, and drop the ids that repeat in every figure and idle digits."""
+    element.tag, element.tail = element.tag.removeprefix(f"{{{_SVG}}}"), None
+    if element.tag != "text":
+        element.text = element.text and element.text.strip()
+    if element.tag == "g":
+        element.attrib.pop("id", None)
+    elif element.tag == "path":
+        words = element.get("d", "").split()
+        element.set("d", " ".join(w[: w.find(".") + 3] if "." in w else w for w in words))
+    if (link := element.attrib.pop(_HREF, None)) and link.startswith(TIP):
+        element.tag, element.attrib = "g", {"class": "region"}
+        element.insert(0, title := Element("title"))
+        title.text = unquote(link.removeprefix(TIP))
+    elif link:
+        element.set("xlink:href", link)
+
+
+def png_writer(figure: Figure) -> Callable[[Path], None]:
+    """Draw the pixels now, and give a function that saves them and may run on another thread."""
+    figure.set_dpi(DPI)
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+    notes = PngInfo()
+    if _credited(figure):
+        notes.add_text("Copyright", freesurfer_terms())
+    image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
+    return partial(image.save, dpi=(DPI, DPI), compress_level=3, pnginfo=notes)

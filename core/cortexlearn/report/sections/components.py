@@ -1,0 +1,75 @@
+"""The methods' sentences for the steps, selectors and estimators, which each component supplies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from string import Template
+from typing import Any
+
+from cortexlearn._utils.citations import Citation
+from cortexlearn._utils.numbers import series
+from cortexlearn.record.run import ComponentInfo
+from cortexlearn.results import Results
+
+MOST_VALUES = 12
+_TUNED = ("classifier", "regressor")  # in which a list is a grid
+SECTIONS = {
+    "preprocessor": "preprocess",
+    "selector": "selectors",
+    "classifier": "classifiers",
+    "regressor": "regressors",
+}
+
+
+def sections(results: Results, kind: str) -> Iterator[tuple[str, ComponentInfo, dict[str, Any]]]:
+    """Each method of a kind that the study ran: its name there, its component and its options."""
+    run = results.record.run
+    known = {
+        name: part
+        for part in run.components
+        for name in (part.name, f"{part.distribution}:{part.name}")
+        if part.kind == kind
+    }
+    for name, options in (getattr(run.study, SECTIONS[kind]) or {}).items():
+        if part := known.get(options.get("use", name)):
+            idle = ("use", "search", "patience") if options.get("search") == "prefix" else ("use",)
+            yield name, part, {k: v for k, v in options.items() if k not in idle and v is not None}
+
+
+def spelt(results: Results, value: Any) -> str:
+    """A setting as text. A plugin's options may name files or subjects, so those are withheld."""
+    if isinstance(value, Mapping):
+        return series(f"{spelt(results, k)}: {spelt(results, item)}" for k, item in value.items())
+    if isinstance(value, list | tuple):
+        texts = [spelt(results, item) for item in value]
+        many = len(texts) > MOST_VALUES
+        return f"{len(texts)} values from {texts[0]} to {texts[-1]}" if many else series(texts)
+    if isinstance(value, str):
+        private = "/" in value or "\\" in value or value in results.features.index
+        return "(withheld)" if private else value
+    return f"{value:.6g}" if isinstance(value, float) else str(value).lower()
+
+
+def described(results: Results, kind: str) -> Iterator[str | Citation]:
+    """Each method's own sentence and citations, and what was tuned in it."""
+    methods = list(sections(results, kind))
+    for name, part, options in methods:
+        words = {key: spelt(results, value) for key, value in options.items()}
+        twins = [other for _, same, other in methods if same is part]
+        if options is twins[0]:
+            for key in words:  # a sentence that serves several methods names all their values
+                own = (spelt(results, twin[key]) for twin in twins if key in twin)
+                words[key] = series(dict.fromkeys(own), "or")
+            summary = f" ({part.summary})" if part.summary else ""
+            plain = f"The {kind} {part.name}{summary} of {part.distribution} was used."
+            yield Template(part.description).safe_substitute(words) or plain
+            yield from part.citations
+        grid = {k for k, v in options.items() if isinstance(v, list) and kind in _TUNED}
+        apart = {k for k, v in options.items() if any(twin.get(k) != v for twin in twins)}
+        settings = [
+            f"{key} was {'tuned over ' * (key in grid)}{spelt(results, value)}"
+            for key, value in options.items()
+            if key in grid | apart
+        ]
+        if settings:
+            yield f"In “{name}”, {'; '.join(settings)}."

@@ -2,131 +2,321 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
 from cortexlearn._utils.errors import InputError
-from cortexlearn._utils.names import evident, match_name
-from cortexlearn._utils.phrases import listing, suggest
+from cortexlearn._utils.names import control_likeness, match_name
+from cortexlearn._utils.phrases import listing
+from cortexlearn.anatomy.atlases import ASEG
 from cortexlearn.api.load import flatten
-from cortexlearn.dataset.cohort.assembly import attach_participants
+from cortexlearn.dataset.cohort.participants import read_files, scans_listed_in
 from cortexlearn.dataset.cohort.settings import DataSettings
+from cortexlearn.dataset.columns import group_labels
+from cortexlearn.dataset.findings import Finding
 from cortexlearn.dataset.sources.reader import read_sources
-from cortexlearn.dataset.sources.table import Source
-from cortexlearn.io.output import replacing, writing
+from cortexlearn.dataset.sources.table import FeatureTable, Source
+from cortexlearn.dataset.surfaces.settings import SurfaceSettings
+from cortexlearn.io.output import Output
 from cortexlearn.io.spreadsheet import write_csv
-from cortexlearn.persistence.models.inputs import apply_model
-from cortexlearn.persistence.models.model import Model, load_models
-from cortexlearn.plugin.catalogue import Plugin, load_catalogue
-from cortexlearn.targets.classes.external import validate_predictions
+from cortexlearn.persistence.models.base import Saved
+from cortexlearn.persistence.models.files import (
+    read_adaptation,
+    read_models,
+    to_json,
+)
+from cortexlearn.persistence.models.model import Model
+from cortexlearn.persistence.models.new_subjects import NewSubjects
+from cortexlearn.persistence.models.scanners import Adaptation, Correction
+from cortexlearn.plugin.catalogue import Catalogue, Plugin, load_catalogue
+from cortexlearn.record.store import write_tables
+from cortexlearn.results import Results
+from cortexlearn.study.settings import parse_study, read_study
+
+SAVED_KINDS: tuple[type[Saved], ...] = (Model,)
+_BESIDE = {"validation": ".csv", "calibration": ".csv", "deviations": ".parquet"}
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`subjects` has a row for each contrast and subject. The other two are the external
-    validation, and are empty unless the new subjects have labels."""
+    """The answers of saved models for new subjects, as `predict` gives them.
 
-    subjects: pd.DataFrame
-    validation: pd.DataFrame
-    calibration: pd.DataFrame
+    Attributes
+    ----------
+    subjects : DataFrame
+        A row for each contrast or target and each scan, with `predicted` and `status`.
+    validation : DataFrame
+        The external validation: a row for each model whose true values the new subjects have.
+    calibration : DataFrame
+        Predicted against observed shares in that validation.
+    deviations : DataFrame
+        Each scan's z-scores, if the run fitted norms.
+    findings : tuple of Finding
+        The warnings and notes, such as what to do about scans that got no answer.
+    adaptation : object or None
+        What `controls` gave, which a later call of `predict` takes as its `adaptation`.
+    reads : tuple of Path
+        The files that were read, none of which `write` replaces.
+
+    See Also
+    --------
+    predict : Apply saved models to new subjects.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> Prediction(pd.DataFrame({"subject": ["s1"], "status": ["ok"]})).validation.empty
+    True
+    """
+
+    subjects: pd.DataFrame = field(default_factory=pd.DataFrame)
+    validation: pd.DataFrame = field(default_factory=pd.DataFrame)
+    calibration: pd.DataFrame = field(default_factory=pd.DataFrame)
+    deviations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    findings: tuple[Finding, ...] = ()
+    adaptation: Adaptation | None = None
+    reads: tuple[Path, ...] = ()
 
     def write(self, path: str | PathLike[str]) -> list[Path]:
-        """Write `subjects` as CSV, and any validation beside it. Gives the files written."""
+        """Write `subjects` as CSV, and beside it the other tables and any adaptation.
+
+        Files that an earlier call wrote under this name are replaced or removed, unless they have
+        been changed since.
+
+        Parameters
+        ----------
+        path : path-like
+            The CSV file, ``NAME.csv``. The others are named like ``NAME_validation.csv``.
+
+        Returns
+        -------
+        list of Path
+            The files that were written.
+        """
         path = Path(path)
-        files = {path: self.subjects}
-        for name in ("validation", "calibration") if len(self.validation) else ():
-            files[path.with_name(f"{path.stem}_{name}.csv")] = getattr(self, name)
-        with writing(path):
-            for file, frame in files.items():
-                _refuse_to_replace(file, frame)
-        for file, frame in files.items():
-            with replacing(file) as scratch:
-                write_csv(frame, scratch)
-        return list(files)
+        names = _file_names(path)
+        tables = {names[key]: t for key in _BESIDE if len(t := getattr(self, key))}
+        output = checked_output(path, self.reads)
+        with output.publishing(last=path.name, outdates=names["adaptation"].__ne__) as draft:
+            write_tables(tables, draft)
+            write_csv(self.subjects, draft / path.name)
+            if self.adaptation:
+                (draft / names["adaptation"]).write_text(to_json(self.adaptation), "utf-8")
+        written = [path.name, *tables, *[names["adaptation"]] * bool(self.adaptation)]
+        return [path.with_name(name) for name in written]
 
 
-def _refuse_to_replace(file: Path, frame: pd.DataFrame) -> None:
-    """Only an earlier file of the same kind may be replaced, and never a source."""
-    heading = ",".join(frame.columns[:3]).encode()
-    if file.exists():
-        with file.open("rb") as earlier:
-            if earlier.read(len(heading)) not in (heading, b""):
-                cause = "the file exists and does not hold earlier predictions"
-                raise InputError(cause, "Choose another --out.", file)
+def _file_names(path: Path) -> dict[str, str]:
+    endings = _BESIDE | {"adaptation": ".json"}
+    return {key: f"{path.stem}_{key}{ending}" for key, ending in endings.items()}
+
+
+def checked_output(path: Path, reads: Sequence[Path] = ()) -> Output:
+    """Where predictions go. Raises `InputError` if a file that is not cortex's is in the way.
+
+    An adaptation is never in the way or outdated, since it is kept for later scans.
+    """
+    output = Output(path.parent, f"predict-{path.name}", reads)
+    output.check([path.name, *(_file_names(path)[key] for key in _BESIDE)])
+    return output
 
 
 def predict(
-    results: str | PathLike[str],
+    results: str | PathLike[str] | Results,
     *sources: Source | Sequence[Source],
-    participants: Source | None = None,
+    participants: Source | Sequence[Source] | None = None,
     id: str | None = None,
     label: str | None = None,
     exclude: Sequence[str] = (),
     explain: int = 0,
     plugins: Iterable[Plugin] = (),
+    controls: str | None = None,
+    adaptation: str | PathLike[str] | Adaptation | None = None,
+    as_is: bool = False,
+    prevalence: float | None = None,
+    surfaces: str | PathLike[str] | None = None,
 ) -> Prediction:
-    """Apply the models in a results folder to new subjects, as `cortex predict` does.
+    """Apply a run's saved models to new subjects, as ``cortex predict`` does. For research only.
 
-    `explain` lists that many of the features that drove each prediction. For research only.
+    A scan gets no answer if its measures are spoilt, if its age or another covariate is outside the
+    training range, or if it is from another scanner. The column ``status`` then says why.
+
+    Parameters
+    ----------
+    results : path-like or Results
+        A results folder, a copy of its ``models`` folder, or the results of a run that has one.
+    *sources : path-like, DataFrame or list of them
+        The new scans' measures, as for `load_features`.
+    participants : path-like, DataFrame or list of them, optional
+        The new subjects' covariates and, if they are known, their groups or scores.
+    id : str, optional
+        The column of ids, where it is not evident.
+    label : str, optional
+        The column of groups, if it is neither the study's nor evident.
+    exclude : sequence of str, optional
+        The ids of scans to leave out.
+    explain : int, default 0
+        How many of the features that drove each answer to list.
+    plugins : iterable of path-like or descriptors, optional
+        Components that the models use and that are not installed.
+    controls : str, optional
+        The label of ten or more healthy people, by whom the scans are adapted to the models.
+    adaptation : path-like or object, optional
+        The adaptation of an earlier call with `controls`, for more scans from the same scanner.
+    as_is : bool, default False
+        Answer for every scan whose measures are not spoilt, even from another scanner.
+    prevalence : float, optional
+        Give probabilities for this share of patients, and not for the training cohort's.
+    surfaces : path-like, optional
+        A TOML file whose ``[surfaces.NAME]`` sections name the new subjects' maps, for a model of
+        surfaces that are not read from a SUBJECTS_DIR.
+
+    Returns
+    -------
+    Prediction
+        The answers, and an external validation where true values are known.
+
+    See Also
+    --------
+    run_study : Run a study and save its models.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from cortexlearn import run_study
+    >>> from cortexlearn.testing import simulated_frames
+    >>> features, participants, _ = simulated_frames()
+    >>> study = {"validation": {"outer": {"folds": 3, "repeats": 1}}}
+    >>> with TemporaryDirectory() as out:
+    ...     _ = run_study(study, out, features=features, participants=participants, report=False)
+    ...     found = predict(out, simulated_frames(seed=1).features.head(2))
+    >>> found.subjects["status"].tolist()
+    ['ok', 'ok']
     """
-    catalogue = load_catalogue(plugins)
-    models = load_models(Path(results), catalogue)
-    atlases = {f.atlas for model in models for f in model.inputs if f.measure != "subcortical"}
-    settings = DataSettings(
-        sources=tuple(flatten(sources)), participants=participants, id=id, exclude=tuple(exclude)
+    if prevalence is not None and not 0 < prevalence < 1:
+        cause = f"the prevalence is {prevalence:g}, which is not between 0 and 1"
+        raise InputError(cause, "Give it as a share, such as 0.05 for 5%.")
+    if controls is not None and adaptation is not None:
+        raise InputError("--controls and --adaptation both adapt the scans", "Give one of them.")
+    if (folder := results.folder if isinstance(results, Results) else Path(results)) is None:
+        raise InputError("these results have no saved models", "Run the study with `out`.")
+    plugins, models = list(plugins), read_models(folder, SAVED_KINDS)
+    catalogue, every = load_catalogue(plugins), list(models.values())
+    given = {"participants": participants, "id": id, "label": label, "exclude": tuple(exclude)}
+    data = DataSettings.model_validate({"sources": flatten(sources), **given})
+    kept = (
+        adaptation
+        if isinstance(adaptation, Adaptation | None)
+        else read_adaptation(Path(adaptation))
     )
-    table = read_sources(
-        settings.sources,
+    new = NewSubjects(
+        _read_table(data, every, catalogue),
+        catalogue,
+        data.participants,
+        label,
+        None if controls is None else str(controls),
+        as_is,
+        explain,
+        surfaces=_surface_files(Path(surfaces)) if surfaces else {},
+        corrections=_corrections(kept, every),
+    )
+    # A share of patients means nothing to a contrast of two kinds of patient.
+    of_patients = [m for m in every if m.groups and control_likeness(m.groups[-1])] or every
+    answers = [
+        m.apply(replace(new, prevalence=prevalence) if any(m is o for o in of_patients) else new)
+        for m in every
+    ]
+    findings = [*(f for own in answers for f in own.findings), *_unknown_labels(new, every)]
+    if controls is not None and not new.corrections:
+        causes = dict.fromkeys(f.message for f in findings if f.check == "controls")
+        raise InputError(" ".join(causes) or "the models use no scans", "Check --controls.")
+    for finding in (merged := _merged(findings)):
+        if finding.level == "warning":
+            warnings.warn(str(finding), stacklevel=2)
+    files = [p for p in (adaptation, surfaces, *plugins) if isinstance(p, str | PathLike)]
+    return Prediction(
+        **{
+            name: pd.concat(
+                [own.tables[name] for own in answers if name in own.tables], ignore_index=True
+            )
+            for name in dict.fromkeys(name for own in answers for name in own.tables)
+        },
+        findings=merged,
+        adaptation=None
+        if controls is None
+        else Adaptation(corrections=[*new.corrections.values()]),
+        reads=(*models, *new.dataset(every[0].cohort).paths, *map(Path, files)),
+    )
+
+
+def _read_table(data: DataSettings, models: Sequence[Saved], catalogue: Catalogue) -> FeatureTable:
+    files, study = read_files(data.participants, Path()), models[0].cohort.settings.data
+    if not data.sources:
+        return scans_listed_in(files, data)
+    atlases = {f.atlas for m in models for own in m.inputs for f in own.features} - {None, ASEG}
+    return read_sources(
+        data.sources,
         catalogue=catalogue,
-        atlas=next(filter(None, atlases), None),
-        id=id,
-        exclude=exclude,
-        covariates=[name for name in (label or models[0].columns["label"],) if name],
+        atlas=atlases.pop() if len(atlases) == 1 else None,
+        id=data.id,
+        names=study.names,
+        exclude=data.exclude,
+        covariates=[*(study.roles | data.roles).values()],
+        skip=[file.path for file in files if file.path],
     )
-    people = attach_participants(table, settings, base=Path())
-    labels = _labels(people, label, models[0])
-    tables, validations, calibrations = [], [], []
-    for model in models:
-        frame = apply_model(model, table, people, explain)
-        tables.append(frame)
-        if labels is None:
-            continue
-        frame["truth"] = _classes(model, labels)
-        person = match_name(model.columns["person"] or "person", people)
-        known = frame.assign(person=people[person].to_numpy()) if person else frame
-        known = known[known["truth"].notna() & known["predicted"].notna() & ~known["in_training"]]
-        if known["truth"].nunique() == len(model.classes):
-            validation = validate_predictions(known, model.classes)
-            validations.append(_for(model, validation.metrics))
-            calibrations.append(_for(model, validation.calibration))
-    return Prediction(*(_stack(frames) for frames in (tables, validations, calibrations)))
 
 
-def _labels(people: pd.DataFrame, typed: str | None, model: Model) -> pd.Series | None:
-    if typed and match_name(typed, people) is None:
-        raise InputError(f"there is no label column '{typed}'", suggest(typed, people))
-    column = match_name(typed or model.columns["label"] or "", people)
-    column = column or next(iter(evident("label", people)), None)
-    if typed and not any(_classes(model, people[column])):
-        cause = f"no value of '{column}' is one of the model's groups: {listing(model.classes)}"
-        raise InputError(cause, "Spell the groups as in the study.")
-    return None if column is None else people[column]
+def _surface_files(path: Path) -> Mapping[str, SurfaceSettings]:
+    """The `[surfaces]` of a TOML file, whose paths are relative to it."""
+    try:
+        sections = parse_study(read_study(path)).surfaces
+    except InputError as error:
+        raise error.at(path) from None
+    return {
+        name: own.model_copy(
+            update={
+                k: path.parent / p.expanduser()
+                for k in ("lh", "rh", "order")
+                if (p := getattr(own, k))
+            }
+        )
+        for name, own in sections.items()
+    }
 
 
-def _classes(model: Model, labels: pd.Series) -> list[str | None]:
-    pairs = zip(model.classes, model.groups, strict=True)
-    class_of = {group: name for name, pooled in pairs for group in pooled}
-    known = {v: class_of.get(match_name(str(v), class_of) or "") for v in labels.dropna().unique()}
-    return [known.get(value) for value in labels]
+def _corrections(
+    kept: Adaptation | None, models: Sequence[Saved]
+) -> dict[tuple[str, str], Correction]:
+    keys = {own.baseline.key for model in models for own in model.inputs if own.baseline}
+    found = {
+        (c.baseline, c.site): c for c in (kept.corrections if kept else ()) if c.baseline in keys
+    }
+    if kept and not found:
+        raise InputError("the adaptation was made for other models", "Make one with --controls.")
+    return found
 
 
-def _for(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.assign(contrast=model.contrast)[["contrast", *frame]]
+def _unknown_labels(new: NewSubjects, models: Sequence[Saved]) -> Iterator[Finding]:
+    known = list(dict.fromkeys(group for model in models for group in model.groups))
+    labels = set(group_labels(new.dataset(models[0].cohort)).tolist()) - {""}
+    unknown = sorted(own for own in labels if not match_name(own, [*known, new.controls or ""]))
+    if known and unknown:
+        cause = f"The models do not know the labels {listing(unknown)}, only {listing(known)}."
+        if new.label and len(unknown) == len(labels):
+            raise InputError(cause, "Spell the groups as in the study.")
+        yield Finding("labels", f"{cause} Those subjects are left out of the validation.")
 
 
-def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+def _merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """One finding for each message, however many models gave it."""
+    merged: dict[str, Finding] = {}
+    for finding in findings:
+        earlier = merged.get(finding.message, finding)
+        subjects = tuple(dict.fromkeys((*earlier.subjects, *finding.subjects)))
+        merged[finding.message] = replace(earlier, subjects=subjects)
+    return tuple(merged.values())

@@ -15,12 +15,31 @@ def predict(
     sources: Sources,
     out: Annotated[Path, typer.Option(help="The CSV file to write.")],
     participants: Annotated[
-        str | None, typer.Option(help="The new subjects' covariates and, if known, groups.")
+        list[str] | None,
+        typer.Option(help="The new subjects' covariates and, if known, groups. May be repeated."),
     ] = None,
     label: Annotated[str | None, typer.Option(help="The column of groups, if not evident.")] = None,
+    controls: Annotated[
+        str | None,
+        typer.Option(metavar="GROUP", help="Adapt to a new scanner, by its healthy people."),
+    ] = None,
+    adaptation: Annotated[
+        Path | None,
+        typer.Option(help="Adapt as an earlier --controls did, from the file it wrote."),
+    ] = None,
+    as_is: Annotated[
+        bool, typer.Option("--as-is", help="Answer even for another scanner's scans.")
+    ] = False,
+    prevalence: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="Give probabilities for this share of patients."),
+    ] = None,
     explain: Annotated[
         int, typer.Option(min=0, metavar="N", help="List the N features that drove each answer.")
     ] = 0,
+    surfaces: Annotated[
+        Path | None, typer.Option(help="A TOML file that names the new subjects' surface maps.")
+    ] = None,
     id: Id = None,
     exclude: Exclude = None,
     plugin: Plugins = None,
@@ -29,6 +48,7 @@ def predict(
     from cortexlearn.api import prediction as api
     from cortexlearn.cli.prediction_display import print_prediction
 
+    api.checked_output(out)
     prediction = api.predict(
         results,
         sources,
@@ -38,5 +58,10 @@ def predict(
         exclude=exclude or (),
         explain=explain,
         plugins=plugin or (),
+        controls=controls,
+        adaptation=adaptation,
+        as_is=as_is,
+        prevalence=prevalence,
+        surfaces=surfaces,
     )
     print_prediction(prediction, prediction.write(out))

@@ -12,19 +12,10 @@ from sklearn.svm import SVC
 
 from cortexlearn import Classifier, Feature, InputError, Preprocessor, predict
 from cortexlearn.persistence.models.encoding import decode, encode
-from cortexlearn.simulate import simulated_frames, write_cohort
+from cortexlearn.persistence.models.files import read_models
+from cortexlearn.persistence.models.model import Model
+from cortexlearn.simulate import write_cohort
 from studies import cortex, make_study, make_table, run
-
-QUICK = {"validation": make_study()["validation"]}
-
-
-@pytest.fixture(scope="module")
-def trained(tmp_path_factory):
-    """The recommended pipelines on one simulated cohort, and another cohort to predict."""
-    out = tmp_path_factory.mktemp("trained")
-    features, participants, _ = simulated_frames()
-    run(features, QUICK, out, participants=participants)
-    return out, *simulated_frames(seed=1)
 
 
 def test_new_subjects_are_predicted_validated_and_explained(trained):
@@ -61,11 +52,8 @@ def test_training_subjects_and_strange_ones_are_flagged_and_kept_from_validation
     strange.loc[0, strange.filter(like="_thickness").columns] *= 10
     strange.loc[1, strange.filter(regex="^[lr]h_").columns] = np.nan
     found = predict(out, strange).subjects
-    assert found["far_outside"][0] and found["predicted"].isna().tolist()[:3] == [
-        False,
-        True,
-        False,
-    ]
+    assert found["far_outside"][0]
+    assert found["predicted"].isna().tolist()[:3] == [True, True, False]
 
 
 def test_absent_features_and_another_atlas_are_refused_by_name(trained):
@@ -80,7 +68,7 @@ def test_absent_features_and_another_atlas_are_refused_by_name(trained):
 def test_predictions_never_replace_another_kind_of_file(trained, tmp_path):
     found = predict(trained[0], trained[1])
     (tmp_path / "scans.csv").write_text("subject,age\n")
-    with pytest.raises(InputError, match="does not hold earlier predictions"):
+    with pytest.raises(InputError, match="no record of writing scans"):
         found.write(tmp_path / "scans.csv")
     assert found.write(tmp_path / "p.csv") == found.write(tmp_path / "p.csv")
 
@@ -94,13 +82,17 @@ def test_a_linear_model_equals_scikit_learns_and_holds_no_subjects(tmp_path):
     )
     (path,) = (tmp_path / "models").iterdir()
     model = json.loads(path.read_text())
-    assert model["format_version"] == 2 and "refit" not in path.read_text()
+    assert model["format_version"] == 3 and not path.name.endswith(".private.json")
     scaler = StandardScaler().fit(X := table.filter(like="f0").to_numpy())
     svc = SVC(kernel="linear", tol=1e-9).fit(scaler.transform(X), table["group"])
-    np.testing.assert_allclose(model["weights"][0], [*svc.coef_[0], *svc.intercept_], atol=1e-4)
+    np.testing.assert_allclose(
+        read_models(tmp_path, [Model])[path].members[0].weights[0],
+        [*svc.coef_[0], *svc.intercept_],
+        atol=1e-4,
+    )
     expected = svc.predict(scaler.transform(new.filter(like="f0").to_numpy()))
     assert predict(tmp_path, new).subjects["predicted"].tolist() == expected.tolist()
-    path.write_text(json.dumps(model | {"format_version": 3}))
+    path.write_text(json.dumps(model | {"format_version": 4}))
     with pytest.raises(InputError, match="Upgrade cortexlearn"):
         predict(tmp_path, new)
     path.write_text(json.dumps({"format_version": 1}))

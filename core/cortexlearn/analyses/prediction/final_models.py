@@ -1,126 +1,188 @@
-"""Turns a contrast's final choice into a saved model."""
+"""Turns each target's final choice into a saved model."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cortexlearn._utils.arrays import Ints
+from cortexlearn._utils.numbers import series
 from cortexlearn.analyses.prediction.cells import (
     Candidate,
     LoadOutcomes,
+    best_by_fold,
     gather,
     headline,
     with_choices,
 )
 from cortexlearn.analyses.prediction.plan import TargetPlan
 from cortexlearn.analyses.prediction.tasks import Kind, final_fold
-from cortexlearn.dataset.blocks import REGIONS
-from cortexlearn.model_selection.folds import Fold
-from cortexlearn.model_selection.preprocessing import medians
-from cortexlearn.persistence.models.encoding import NotPlain, encode
-from cortexlearn.persistence.models.familiarity import Familiarity
-from cortexlearn.persistence.models.model import FORMAT_VERSION
+from cortexlearn.dataset.columns import person_codes, values_of
+from cortexlearn.dataset.dataset import FEWEST_SHOWN
+from cortexlearn.model_selection.estimators import FoldData
+from cortexlearn.model_selection.preprocessing import FittedSteps
+from cortexlearn.model_selection.stacks import Member, blend_of
+from cortexlearn.persistence.models.cohort_rules import CohortRules, level_sizes
+from cortexlearn.persistence.models.encoding import Encoded, is_plain
+from cortexlearn.persistence.models.files import write_model
+from cortexlearn.persistence.models.inputs import Inputs
+from cortexlearn.persistence.models.model import Model, Validated
+from cortexlearn.persistence.models.pipeline import (
+    SavedComponent,
+    SavedPipeline,
+    SavedSteps,
+    TrainingRows,
+)
+from cortexlearn.persistence.models.saved_targets import SAVED_TARGETS
+from cortexlearn.plugin.components import resolve
+from cortexlearn.plugin.sweep import Subsets, Sweep
 from cortexlearn.record.layout import MODELS, model_files
-from cortexlearn.record.run import Run
-from cortexlearn.study.methods import Method
+from cortexlearn.record.record import Record
+from cortexlearn.study.methods import EstimatorMethod, component_errors
+from cortexlearn.targets.base import Target
 
 
 def save_models(
-    plans: Mapping[str, TargetPlan], load: LoadOutcomes, run: Run, folder: Path
+    plans: Mapping[str, TargetPlan], load: LoadOutcomes, record: Record, folder: Path
 ) -> None:
-    """Write one file for each target."""
-    (folder / MODELS).mkdir()
+    """Write one file for each target, and warn of each that must not be shared."""
     for name, file in model_files(plans).items():
-        plan = plans[name]
-        (chosen,) = headline(with_choices(plan, gather(plan, load, Kind.FINAL)))
-        problem = plan.problems.get(chosen.pipeline.feature_set)
-        if (
-            name not in run.contrasts
-            or not problem
-            or list(problem.feature_set.blocks) != [REGIONS]
-            or run.columns.side
-        ):
-            continue
-        everyone = final_fold(problem, f"the final model of '{name}'")
-        columns = run.columns.model_dump(exclude={"predictors"})
-        about = run.contrasts[name].model_dump(include={"classes", "groups"})
-        model = {"format_version": FORMAT_VERSION, "columns": columns, **about} | _describe(
-            plan, everyone, chosen
-        )
-        (folder / file).write_text(json.dumps(model), "utf-8")
+        model = _model(plans[name], load, record)
+        path = write_model(model, folder / file)
+        if model.private:
+            warnings.warn(
+                f"{MODELS}/{path.name} can reveal single people, because {series(model.private)}. "
+                "Share it only as you would share the feature table.",
+                stacklevel=2,
+            )
 
 
-def _component(method: Method[Any], options: Any) -> dict[str, Any]:
-    entry = method.entry
-    # Any other value is a default of the component's own or on its grid, and is found there again.
-    stored = encode({key: value for key, value in options.items() if _is_plain(value)})
-    origin = {"distribution": entry.distribution, "version": entry.version}
-    on_grid = {
-        key: place
-        for key, values in getattr(entry.component, "grid", {}).items()
-        for place, value in enumerate(values)
-        if value is options[key] and not _is_plain(value)
-    }
-    return {"name": entry.name, **origin, "options": stored, "on_grid": on_grid}
-
-
-def _is_plain(value: Any) -> bool:
-    try:
-        encode(value)
-    except NotPlain:
-        return False
-    return True
-
-
-def _describe(plan: TargetPlan, everyone: Fold, chosen: Candidate) -> dict[str, Any]:
-    problem, view, rows, design = everyone.problem, everyone.data, everyone.train, plan.design
-    X, final, calibration = (
-        problem.feature_set.X[rows],
-        chosen.outcome.final,
-        chosen.outcome.calibration,
+def _model(plan: TargetPlan, load: LoadOutcomes, record: Record) -> Model:
+    target, cells = plan.target, gather(plan, load, Kind.FINAL)
+    (chosen,) = headline(with_choices(plan, cells))
+    candidates, blend = [chosen], None
+    if names := plan.stacks.get(chosen.pipeline.feature_set):
+        candidates = [best_by_fold(cells, name)[0] for name in names]
+        measured = (plan.problems[name].feature_set.measured for name in names)
+        parts = [Member(c.outcome, next(measured)) for c in candidates]
+        blend = blend_of(target, parts)
+    assert chosen.outcome.calibration
+    saved = SAVED_TARGETS[target.kind](target, chosen.outcome.calibration)
+    members = [_pipeline(plan, candidate, saved.healthy) for candidate in candidates]
+    used = {target.column}.union(*(member.inputs.names for member in members))
+    return Model(
+        name=target.name,
+        cohort=CohortRules.of(getattr(record, "run", record).study, plan.dataset, used),
+        target=saved,
+        members=members,
+        blend=blend,
+        validated=_validated(target, record) if isinstance(record, Record) else None,
+        private=list(dict.fromkeys(why for own in members for why in _why_private(plan, own))),
     )
-    assert final and calibration
-    _, selector, classifier_name = chosen.pipeline
-    classifier = next(c for c in plan.methods.estimators if c.name == classifier_name)
-    fill = medians(X)
-    place = {feature.name: index for index, feature in enumerate(view.features)}
-    used = view.X[:, [place[name] for name in final.features]]
-    model = {
-        "contrast": problem.target.name,
-        "feature_set": problem.feature_set.name,
-        "selector": selector,
-        "seed": view.seed,
-        "inputs": encode(problem.feature_set.features),
-        "covariates": plan.covariates.columns,
-        "levels": {
-            name: sorted(set(values.tolist()) - {""})
-            for name, values in design.covariates.items()
-            if values.dtype.kind != "f"
-        },
-        "medians": fill.tolist(),
-        "familiarity": encode(vars(Familiarity.of(X, fill))),
-        "steps": [_component(step, step.options) for step in plan.methods.steps],
-        "features": final.features,
-        "feature_means": used.mean(axis=0).tolist(),
-        "classifier": _component(classifier, classifier.grid[final.setting]),
-        "weights": None if final.weights is None else final.weights.tolist(),
-        "calibration": calibration.model_dump(),
-    }
-    fitted = [
-        getattr(step, "__dict__", step) for _, step in everyone.preprocessing.blocks[0][1].steps
-    ]
-    if _is_plain(fitted):
-        model |= {"states": encode(fitted), "features_out": encode(tuple(view.features))}
-    else:
-        raw = {"X": np.where(np.isnan(X), fill, X), "y": view.y, "groups": design.groups[rows]}
-        model["refit_steps"] = encode(
-            raw | {"covariates": {k: v[rows] for k, v in design.covariates.items()}}
+
+
+def _validated(target: Target, record: Record) -> Validated:
+    summary = target.summary(record)
+    own = summary["headline"] & (summary[target.keys[0]] == target.name)
+    (row,) = summary[own].to_dict("records")
+    scores = {k: v for k, v in row.items() if type(v) in (int, float)}
+    return Validated(scores=scores, verdict=row["verdict"])
+
+
+def _training_rows(plan: TargetPlan) -> Ints:
+    return np.union1d(plan.target.rows, plan.design.borrowed)
+
+
+def _pipeline(plan: TargetPlan, chosen: Candidate, healthy: str | None) -> SavedPipeline:
+    (feature_set, selector, estimator), final = chosen.pipeline, chosen.outcome.final
+    assert final
+    problem = plan.problems[feature_set]
+    fold = final_fold(problem, f"the final model of '{plan.target.name}'")
+    place = {feature.name: index for index, feature in enumerate(fold.data.features)}
+    data = fold.data.take(np.array([place[name] for name in final.features]))
+    method = next(own for own in problem.methods.estimators if own.name == estimator)
+    setting, parameters, rows = method.grid[final.setting], None, None
+    if final.weights is None and (parameters := _exported(method, setting, data)) is None:
+        rows = TrainingRows(
+            X=data.X, y=data.y, scores=final.training_scores, sample_weight=data.sample_weight
         )
-    if final.weights is None:
-        scores = np.array(final.training_scores)
-        model["refit_classifier"] = encode({"X": used, "y": view.y, "scores": scores})
-    return model
+    return SavedPipeline(
+        feature_set=feature_set,
+        selector=selector,
+        seed=data.seed,
+        inputs=Inputs.fit(
+            problem.feature_set,
+            plan.dataset,
+            _training_rows(plan),
+            plan.covariates.columns,
+            healthy,
+        ),
+        sides=fold.preprocessing.sides,
+        steps=[_steps(fitted) for _, fitted in fold.preprocessing.blocks],
+        features=final.features,
+        means=data.X.mean(axis=0),
+        estimator=SavedComponent.of(method, setting),
+        weights=final.weights,
+        parameters=parameters,
+        rows=rows,
+    )
+
+
+def _exported(
+    method: EstimatorMethod, setting: Mapping[str, Any], data: FoldData
+) -> Encoded | None:
+    """The estimator's parameters, if it can do without its training rows."""
+    if method.component.export is None:
+        return None
+    request = Sweep(
+        data.X.copy(),
+        data.y.copy(),
+        data.X[:0],
+        Subsets.prefixes([data.X.shape[1]]),
+        [setting],
+        data.seed,
+        features=list(data.features),
+        sample_weight=data.sample_weight if method.component.takes_sample_weight else None,
+    )
+    with component_errors(method, data.where):
+        parameters = resolve(method.component.export)(request)
+        return None if parameters is None else Encoded.of(parameters)
+
+
+def _steps(fitted: FittedSteps) -> SavedSteps:
+    steps = [SavedComponent.of(step, step.options) for step, _ in fitted.steps]
+    states = [getattr(built, "__dict__", built) for _, built in fitted.steps]
+    if is_plain(states):
+        return SavedSteps(steps=steps, states=Encoded.of(states), features=list(fitted.features))
+    assert fitted.given
+    given = {**fitted.given, "features": list(fitted.given["features"]), "saved": True}
+    return SavedSteps(steps=steps, rows=Encoded.of(given))
+
+
+def _why_private(plan: TargetPlan, saved: SavedPipeline) -> Iterator[str]:
+    """Each part of a pipeline that holds, or may hold, the data of fewer than five people."""
+    if saved.rows:
+        yield f"the {saved.estimator.kind} '{saved.estimator.name}' needs its training rows"
+    methods = plan.problems[saved.feature_set].methods
+    for block, steps in zip(saved.inputs.blocks, saved.steps, strict=True):
+        for step in methods.steps_of(block):
+            if steps.rows or not step.entry.built_in:
+                yield f"the step '{step.name}' may keep its training rows"
+    rows, covariates = _training_rows(plan), plan.covariates
+    person = person_codes(plan.dataset)
+    own = plan.target.rows
+    if (
+        min(level_sizes(plan.target.strata(plan.target.y[own]), person[own]).values())
+        < FEWEST_SHOWN
+    ):
+        yield f"a class has fewer than {FEWEST_SHOWN} people"
+    for name in covariates.columns.values():
+        values = values_of(plan.dataset, name)[rows]
+        if values.dtype.kind != "f" or name in covariates.categorical or len(np.unique(values)) < 3:
+            sizes = level_sizes(values, person[rows])
+            if any(size < FEWEST_SHOWN for level, size in sizes.items() if level != ""):
+                yield f"under {FEWEST_SHOWN} people share a value of the covariate '{name}'"

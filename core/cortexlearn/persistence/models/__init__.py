@@ -1,1 +1,1 @@
-"""Saved models: their JSON format, and applying them to new subjects."""
+"""Saved models: their file format, and how they are checked against and applied to new subjects."""

@@ -3,17 +3,39 @@
 from __future__ import annotations
 
 import base64
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+from pydantic import model_validator
 
+from cortexlearn._utils.stored import Stored
 from cortexlearn.anatomy.feature import Feature
 
 _MOST_SPELT_OUT = 1000  # numbers in an array; digits for a cohort's rows would take gigabytes
 
 
 class NotPlain(Exception):
-    """A value is some other kind of object."""
+    """A value is not made of numbers, text, arrays, features and the built-in containers."""
+
+
+class Encoded(Stored):
+    """A value whose shape only a component knows, such as its options or its fitted state."""
+
+    content: Any
+
+    @classmethod
+    def of(cls, value: Any) -> Self:
+        return cls(content=encode(value))
+
+    @cached_property
+    def value(self) -> Any:
+        return decode(self.content)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _ = self.value
+        return self
 
 
 def encode(value: Any) -> Any:
@@ -39,6 +61,15 @@ def encode(value: Any) -> Any:
         dtype = "U" if value.dtype.kind == "U" else value.dtype.str
         return {"array": items, "dtype": dtype, "shape": list(value.shape)}
     raise NotPlain(type(value).__name__)
+
+
+def is_plain(value: Any) -> bool:
+    """Whether `encode` can store the value."""
+    try:
+        encode(value)
+    except NotPlain:
+        return False
+    return True
 
 
 def decode(stored: Any) -> Any:

@@ -1,115 +1,153 @@
-"""Matches new subjects' columns to a model's by name, and tabulates its answers."""
+"""The columns that a saved model reads, with what it knows of their training values."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Self
+
 import numpy as np
 import pandas as pd
+from pydantic import model_validator
 
-from cortexlearn._utils.arrays import Array, Floats
-from cortexlearn._utils.errors import InputError
-from cortexlearn._utils.names import evident, match_name
-from cortexlearn._utils.phrases import listing
-from cortexlearn.dataset.columns import column_values
-from cortexlearn.dataset.sources.table import FeatureTable
-from cortexlearn.io.sheet import as_text
-from cortexlearn.persistence.models.model import Model
-from cortexlearn.targets.classes.calibration import probabilities
+from cortexlearn._utils.arrays import Bools, Floats, Ints
+from cortexlearn._utils.stored import Stored, StoredArray
+from cortexlearn.anatomy.feature import Feature
+from cortexlearn.dataset.blocks import RegionBlock
+from cortexlearn.dataset.columns import group_labels, person_codes, values_of
+from cortexlearn.dataset.dataset import Dataset
+from cortexlearn.dataset.feature_sets import FeatureSet
+from cortexlearn.model_selection.preprocessing import broadened_medians
+from cortexlearn.persistence.models.cohort_rules import common_levels
+from cortexlearn.persistence.models.plausibility import Handedness, Plausibility
+from cortexlearn.persistence.models.scanners import Baseline, role_values
+from cortexlearn.persistence.models.signatures import MOST_MEASURES, Signatures
 
-_MOST_MISSING = 0.5  # past this share, a prediction would rest on imputed values
 
+class Inputs(Stored):
+    """A feature set and its covariates. No number in it is one person's value.
 
-def apply_model(
-    model: Model, table: FeatureTable, people: pd.DataFrame, explain: int
-) -> pd.DataFrame:
-    """A row for each subject. docs/predicting.md gives the columns."""
-    X = _inputs(model, table)
-    missing = np.isnan(X)
-    X = np.where(missing, model.medians, X)
-    prepared = model.prepare(X, _covariates(model, table, people))
-    scores, codes = model.score(prepared)
-    positive, *others = probabilities(model.calibration, scores).T[::-1]
-    answers = {
-        "predicted": np.array(model.classes[::-1], dtype=object)[codes],
-        "probability": positive,
-    }
-    if len(others) > 1:
-        answers |= {f"probability_{place}": values for place, values in enumerate(others, 2)}
-    if explain:
-        effects = model.contributions(prepared, codes)
-        answers["drivers"] = np.array([_drivers(model, row, explain) for row in effects], object)
-    measured = missing.mean(axis=1) <= _MOST_MISSING
-    return pd.DataFrame(
-        {
-            "subject": table.frame.index,
-            "contrast": model.contrast,
-            **{name: pd.Series(values).where(measured) for name, values in answers.items()},
-            "missing_features": missing.sum(axis=1),
-            "far_outside": model.familiarity.far_outside(X),
-            "in_training": model.familiarity.in_training(X),
+    The checks are of the `measures`, and each is None or empty where it could not be made.
+    """
+
+    features: list[Feature]
+    blocks: dict[str, int]  # how many of the features each block gives, in order
+    covariates: dict[str, str] = {}  # the columns, by the names that steps use
+    fill: StoredArray  # what stands in for each missing feature
+    ranges: dict[str, tuple[float, float]] = {}  # of the age and other numbers about the person
+    sites: list[str] | None = None
+    healthy: str | None = None  # the group that local controls stand for, if the study says so
+    plausibility: Plausibility | None = None
+    baseline: Baseline | None = None
+    signatures: list[Signatures] = []
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        checked = self.plausibility.centre.shape if self.plausibility else (0,)
+        if self.fill.shape != (len(self.features),) or checked != (len(self.measures),):
+            raise ValueError("its features and their typical values differ in number")
+        return self
+
+    @classmethod
+    def fit(
+        cls,
+        chosen: FeatureSet,
+        dataset: Dataset,
+        rows: Ints,
+        covariates: Mapping[str, str],
+        healthy: str | None = None,
+    ) -> Self:
+        """Describe a feature set on which `rows` of the dataset were fitted."""
+        is_measure, person = _is_measure(chosen.features), person_codes(dataset)
+        measures = [f for f, own in zip(chosen.features, is_measure, strict=True) if own]
+        X = chosen.X[:, is_measure]
+        measured = np.flatnonzero(~np.isnan(X).all(axis=1))
+        trained, fill = np.intersect1d(rows, measured), broadened_medians(chosen.X[rows])
+        clinical = [f.name for f in chosen.features if f.name == f.measure]
+        numbers = {
+            name: values[rows]
+            for name in filter(None, [dataset.age, *covariates.values(), *clinical])
+            if name not in (dataset.sex, dataset.site)
+            and (values := values_of(dataset, name)).dtype.kind == "f"
         }
-    )
-
-
-def _drivers(model: Model, effects: Floats, count: int) -> str:
-    strongest = np.argsort(-effects, kind="stable")[:count]
-    return "; ".join(model.features[place] for place in strongest if effects[place] > 0)
-
-
-def _inputs(model: Model, table: FeatureTable) -> Floats:
-    needs = f"the model of contrast '{model.contrast}'"
-    for wanted in model.inputs:
-        found = table.features.get(wanted.name)
-        if found and wanted.atlas and found.atlas and wanted.atlas != found.atlas:
-            raise InputError(
-                f"{needs} was trained on the atlas {wanted.atlas}, and these are {found.atlas}",
-                f"Give the subjects' {wanted.atlas} measures.",
+        plausibility = baseline = sites = None
+        if measures:
+            handedness = Handedness.fit(X[measured], measures, group_labels(dataset)[measured])
+            plausibility = Plausibility.fit(
+                X[trained] if len(trained) else X[rows], fill[is_measure], handedness
             )
-    names = [feature.name for feature in model.inputs]
-    columns = [
-        name if name in table.features else match_name(name, table.features) for name in names
-    ]
-    if absent := [name for name, column in zip(names, columns, strict=True) if column is None]:
-        cause = f"{needs} needs {len(absent)} features that the sources lack: {listing(absent)}"
-        raise InputError(cause, "Add the sources that hold them.")
-    chosen = table.frame[columns]
-    if text := [name for name, dtype in chosen.dtypes.items() if dtype.kind != "f"]:
-        raise InputError(f"{needs} needs numbers in {listing(text)}", "Correct those columns.")
-    return np.ascontiguousarray(chosen.to_numpy(np.float64))
-
-
-def _covariates(model: Model, table: FeatureTable, people: pd.DataFrame) -> dict[str, Array]:
-    kinds = {column: kind for kind, column in model.columns.items() if kind != "covariates"}
-    covariates, absent = {}, []
-    for typed, name in model.covariates.items():
-        alike = (
-            evident(kinds[name], people)[:1] if kinds.get(name) in ("age", "sex", "site") else []
+            family = pd.factorize(np.array([str(f.measure) for f in measures]))[0]
+            roles = role_values(dataset, measured)
+            baseline = Baseline.fit(X[measured], family, roles, person[measured])
+            if dataset.site:
+                sites = common_levels(role_values(dataset, trained)["site"], person[trained])
+        return cls(
+            features=list(chosen.features),
+            blocks={name: span.stop - span.start for name, span in chosen.blocks.items()},
+            covariates=dict(covariates),
+            fill=fill,
+            ranges={name: span for name, own in numbers.items() if (span := _range(own))},
+            sites=sites or None,
+            healthy=healthy,
+            plausibility=plausibility,
+            baseline=baseline,
+            signatures=_signatures(X, measures, dataset, rows),
         )
-        if (column := match_name(name, people) or next(iter(alike), None)) is not None:
-            covariates[typed] = _as_trained(model, typed, people[column])
-        elif (column := match_name(name, table.features)) is not None:
-            covariates[typed] = _as_trained(model, typed, table.frame[column])
-        else:
-            absent.append(name)
-    if absent:
-        cause = f"the model of contrast '{model.contrast}' needs the covariates {listing(absent)}"
-        raise InputError(cause, "Give a table that has them with --participants.")
-    return covariates
+
+    @cached_property
+    def is_measure(self) -> Bools:
+        """Which features come from the scan, and not from the clinic."""
+        return _is_measure(self.features)
+
+    @cached_property
+    def measures(self) -> list[Feature]:
+        return [feature for feature, own in zip(self.features, self.is_measure, strict=True) if own]
+
+    @property
+    def spans(self) -> dict[str, slice]:
+        """The columns of each block."""
+        ends = np.cumsum(list(self.blocks.values())).tolist()
+        return {
+            name: slice(end - n, end)
+            for (name, n), end in zip(self.blocks.items(), ends, strict=True)
+        }
+
+    @property
+    def names(self) -> set[str]:
+        """The blocks and the participants' columns that are read, for `CohortRules.of`."""
+        clinical = (f.measure or f.name for f in self.features if f.role == "covariate")
+        return {*self.blocks, *self.covariates.values(), *clinical}
 
 
-def _as_trained(model: Model, typed: str, column: pd.Series) -> Array:
-    """Numbers or text as in training, and each level in the training data's spelling."""
-    values, levels = column_values(column), model.levels.get(typed)
-    if levels is None:
-        if values.dtype.kind != "f" and (values != "").any():
-            cause = f"the covariate '{column.name}' held numbers in training, and holds text here"
-            raise InputError(cause, "Code it as in the study.")
-        return values if values.dtype.kind == "f" else np.full(len(values), np.nan)
-    texts = ["" if value != value else as_text(value) for value in values.tolist()]
-    spelt = {text: match_name(text, levels) or text for text in set(texts)}
-    if model.covariates[typed] == model.columns["sex"]:  # M and male, but never a code
-        initials = {level[:1].casefold(): level for level in levels if level[:1].isalpha()}
-        spelt = {text: initials.get(same[:1].casefold(), same) for text, same in spelt.items()}
-        if strange := sorted(set(spelt.values()) - {"", *levels}):
-            cause = f"'{column.name}' has {listing(strange)}, and training had {listing(levels)}"
-            raise InputError(cause, "Code it as in the study, or leave it empty.")
-    return np.array([spelt[text] for text in texts], dtype=str)
+def _is_measure(features: Sequence[Feature]) -> Bools:
+    return np.array([feature.role != "covariate" for feature in features], dtype=bool)
+
+
+def _range(values: Floats) -> tuple[float, float] | None:
+    """The range of the values, widened by what a sample misses, and rounded outwards."""
+    known = values[~np.isnan(values)]
+    if len(np.unique(known)) < 2:
+        return None
+    width = np.ptp(known)
+    margin, step = width * max(0.025, 5 / len(known)), 10 ** np.floor(np.log10(width / 10))
+    low, high = np.floor((known.min() - margin) / step), np.ceil((known.max() + margin) / step)
+    return float(low * step), float(high * step)
+
+
+def _signatures(
+    X: Floats, measures: Sequence[Feature], dataset: Dataset, rows: Ints
+) -> list[Signatures]:
+    """People are told apart by all the regions of the table, if the model uses few of them."""
+    regions = [dataset.table.features[name] for name in dataset.table.named("region")]
+    sets = [(X, measures)]
+    if len(regions) > 1.5 * len(measures):
+        sets.append((RegionBlock(dataset.table).values(regions), regions))
+    found, person = [], person_codes(dataset)
+    for values, features in sets:
+        some = slice(None, None, len(features) // MOST_MEASURES + 1)
+        if len(own := rows[~np.isnan(values[rows]).all(axis=1)]):
+            likeness = values is sets[-1][0]
+            found.append(
+                Signatures.fit(values[own, some], features[some], person[own], likeness=likeness)
+            )
+    return [signatures for signatures in found if signatures]

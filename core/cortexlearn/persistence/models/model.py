@@ -1,144 +1,203 @@
-"""A saved model, opened and ready to score rows."""
+"""The saved model of one target: a pipeline, or a stack of them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
 
-from cortexlearn._utils.arrays import Array, Floats
+from cortexlearn._utils.arrays import Array, Bools, Floats
 from cortexlearn._utils.errors import InputError
-from cortexlearn.anatomy.feature import Feature
-from cortexlearn.model_selection.estimators import (
-    FitCount,
-    FoldData,
-    fit_one,
-    linear_scores,
-)
-from cortexlearn.model_selection.preprocessing import FittedSteps, fit_steps
-from cortexlearn.persistence.models.encoding import decode
-from cortexlearn.persistence.models.familiarity import Familiarity
-from cortexlearn.plugin.catalogue import Catalogue, Entry
-from cortexlearn.plugin.options import options_of
-from cortexlearn.record.layout import MODELS
-from cortexlearn.record.store import read_json
-from cortexlearn.study.methods import EstimatorMethod, Method, build_step, component_error
-from cortexlearn.targets.base import Calibration
-from cortexlearn.targets.classes.calibration import probabilities
-from cortexlearn.targets.classes.contrast import Contrast
-
-FORMAT_VERSION = 2
+from cortexlearn._utils.stored import Stored
+from cortexlearn.dataset.columns import person_codes, values_of
+from cortexlearn.dataset.dataset import Dataset
+from cortexlearn.dataset.findings import Finding
+from cortexlearn.model_selection.stacks import Blend
+from cortexlearn.persistence.models.base import Answers, Saved
+from cortexlearn.persistence.models.inputs import Inputs
+from cortexlearn.persistence.models.new_subjects import NewSubjects
+from cortexlearn.persistence.models.pipeline import Pipeline, SavedPipeline
+from cortexlearn.persistence.models.saved_targets import AnyTarget
+from cortexlearn.persistence.models.screening import Screened, explain_statuses, screen, statuses
+from cortexlearn.persistence.models.status import Status
+from cortexlearn.record.nuisances import nuisances_among
+from cortexlearn.record.run import ColumnRoles
+from cortexlearn.statistics.verdicts import Verdict
+from cortexlearn.targets import validate_predictions
 
 
-def load_models(folder: Path, catalogue: Catalogue) -> list[Model]:
-    """The models of a results folder, or of a copy of its `models` folder."""
-    home = folder / MODELS if (folder / MODELS).is_dir() else folder
-    paths = sorted(home.glob("[0-9][0-9]*-*.json"))
-    if not paths:
-        raise InputError("there are no saved models here", "Name a finished run's --out.", folder)
-    models = []
-    for path in paths:
-        try:
-            models.append(Model(read_json(path, FORMAT_VERSION), catalogue))
-        except InputError as error:
-            raise error.at(path) from None
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            cause = f"the model is damaged ({error!r:.100})"
-            raise InputError(cause, "Restore it, or run the study again.", path) from None
-    return models
+class Validated(Stored):
+    """How the procedure did under nested validation: the numbers of its headline row."""
+
+    scores: dict[str, float]
+    verdict: Verdict
 
 
-class Model:
-    """Components come from the catalogue, never from the file, which holds only their numbers."""
+class Model(Saved):
+    """`blend` combines the `members` of a stack. `private` says why the file must not be shared."""
 
-    def __init__(self, stored: Mapping[str, Any], catalogue: Catalogue) -> None:
-        self.contrast: str = stored["contrast"]
-        self.classes: list[str] = stored["classes"]
-        self.groups: list[list[str]] = stored["groups"]
-        self.columns: dict[str, str | None] = stored["columns"]
-        self.covariates: dict[str, str] = stored["covariates"]
-        self.levels: dict[str, list[str]] = stored["levels"]  # of the covariates that are text
-        self.inputs: tuple[Feature, ...] = decode(stored["inputs"])
-        self.features: list[str] = stored["features"]
-        self.medians = np.array(stored["medians"])
-        self.familiarity = Familiarity(**decode(stored["familiarity"]))
-        self.calibration = Calibration(**stored["calibration"])
-        self._means, self._seed = np.array(stored["feature_means"]), stored["seed"]
-        self._where = f"the saved model of contrast '{self.contrast}'"
-        self._preprocessing = self._restore_steps(stored, catalogue)
-        made = {f.name: (place, f) for place, f in enumerate(self._preprocessing.features)}
-        self._places = [made[name][0] for name in self.features]
-        self._used = np.array([made[name][1] for name in self.features], dtype=object)
-        self._weights = None if stored["weights"] is None else np.array(stored["weights"])
-        if self._weights is None:
-            method = _method("classifier", stored["classifier"], catalogue)
-            self._classifier = EstimatorMethod(method.name, method.entry, method.options, ())
-            self._training = decode(stored["refit_classifier"])
+    kind: str = "prediction"
+    target: AnyTarget
+    members: list[SavedPipeline] = Field(min_length=1)
+    blend: Blend | None = None
+    validated: Validated | None = None
+    private: list[str] = []
 
-    def _restore_steps(self, stored: Mapping[str, Any], catalogue: Catalogue) -> FittedSteps:
-        steps = [_method("preprocessor", step, catalogue) for step in stored["steps"]]
-        if "refit_steps" in stored:
-            rows = decode(stored["refit_steps"])
-            fitted, _ = fit_steps(
-                steps, features=self.inputs, seed=self._seed, where=self._where, **rows
-            )
-            return fitted
-        objects = [build_step(step, self._seed) for step in steps]
-        for built, state in zip(objects, decode(stored["states"]), strict=True):
-            vars(built).update(state)
-        return FittedSteps(list(zip(steps, objects, strict=True)), decode(stored["features_out"]))
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        count = len(self.target.classes) if len(self.target.classes) > 2 else 1
+        if any(m.weights is not None and len(m.weights) != count for m in self.members):
+            raise ValueError("its weights do not have a row for each class")
+        return self
 
-    def prepare(self, X: Floats, covariates: Mapping[str, Array]) -> Floats:
-        """From rows of `inputs` with no gaps, to rows of `features`."""
-        return self._preprocessing.apply(X, covariates, self._where).take(self._places, axis=1)
+    @property
+    def inputs(self) -> list[Inputs]:
+        return [member.inputs for member in self.members]
 
-    def score(self, prepared: Floats) -> tuple[Floats, Array]:
-        """Scores and class codes."""
-        if self._weights is not None:
-            scores = linear_scores(self._weights, prepared)
-            return scores, Contrast.decide(scores, np.arange(len(self.classes)))
-        X, y, fit_count = self._training["X"], self._training["y"], FitCount()
-        view = FoldData(X, y, prepared, self._used, self._seed, self._where)
-        fit = fit_one(self._classifier, view, self._classifier.options, fit_count)
-        if fit is None:
-            raise component_error(self._classifier, self._where, fit_count.cause)
-        saved = self._training["scores"]
-        if not np.allclose(fit.scores[: len(y)], saved, atol=1e-3 * np.abs(saved).max()):
-            raise InputError(
-                f"{self._where} no longer gives its training subjects the scores that it did",
-                "Install the versions named in run.json, or run the study again.",
-            )
-        return fit.scores[len(y) :], fit.predicted[len(y) :]
+    @property
+    def is_private(self) -> bool:
+        return bool(self.private)
 
-    def contributions(self, prepared: Floats, codes: Array) -> Floats:
-        """How far each row's score for its class falls when a feature is set to its mean."""
-        rows, width = prepared.shape
-        if self._weights is not None:
-            slopes = self._weights[:, :-1]
-            slopes = np.vstack([-slopes, slopes]) if len(slopes) == 1 else slopes - slopes.mean(0)
-            return np.asarray((prepared - self._means) * slopes[codes])
-        effects, step = np.empty((rows, width)), max(1, 10**7 // width**2)
-        for start in range(0, rows, step):
-            part, own = prepared[start : start + step, None], codes[start : start + step]
-            varied = np.where(np.eye(width + 1, width, dtype=bool), self._means, part)
-            chances = probabilities(self.calibration, self.score(varied.reshape(-1, width))[0])
-            chances = chances.reshape(len(part), width + 1, -1)[np.arange(len(part)), :, own]
-            effects[start : start + step] = chances[:, -1:] - chances[:, :-1]
-        return effects
+    @property
+    def groups(self) -> Sequence[str]:
+        return self.target.labels
 
-
-def _method(kind: str, stored: Mapping[str, Any], catalogue: Catalogue) -> Method[Any]:
-    name, distribution = stored["name"], stored["distribution"]
-    found: list[Entry[Any]] = catalogue.matches(kind, f"{distribution}:{name}")
-    if not found:
-        raise InputError(
-            f"the model needs the {kind} '{name}' from the package {distribution} "
-            f"{stored['version']}".rstrip(),
-            "Install that package or, if it was a file, pass it with --plugin.",
+    def apply(self, new: NewSubjects) -> Answers:
+        dataset, where = new.dataset(self.cohort), f"the model of '{self.name}'"
+        pipelines = [Pipeline(member, new.catalogue, where) for member in self.members]
+        parts = [screen(new, self.cohort, own, where, bool(self.blend)) for own in self.inputs]
+        present = np.array([~np.isnan(part.X).all(axis=1) for part in parts])
+        faults = {
+            status: np.any([part.faults[status] for part in parts if status in part.faults], axis=0)
+            & np.ones(present.shape[1], bool)
+            for status in Status
+        }
+        faults[Status.MISSING] |= ~present.any(axis=0)
+        status = statuses(faults, new.as_is)
+        answered, subjects = status == Status.OK.value, dataset.participants.index.to_numpy(object)
+        views = [self._views(p, part, dataset) for p, part in zip(pipelines, parts, strict=True)]
+        scores, codes = self._scores(pipelines, views, present)
+        truth = self.target.truth(dataset)
+        answers = dict(self.target.answers(scores, codes, truth, new.prevalence))
+        if new.explain:
+            asked = present & answered
+            answers["drivers"] = self._drivers(pipelines, views, asked, scores, new.explain)
+        frame = pd.DataFrame(
+            {
+                "subject": subjects,
+                "contrast": self.name,
+                **{name: pd.Series(values).where(answered) for name, values in answers.items()},
+                "status": status,
+                "missing_features": sum(np.isnan(part.X).sum(axis=1) for part in parts),
+                "far_outside": faults[Status.FAR],
+                "in_training": np.any([part.in_training for part in parts], axis=0),
+                **(
+                    {"used_as_control": np.any([p.is_control for p in parts], axis=0)}
+                    if new.controls
+                    else {}
+                ),
+                **({} if truth is None else {"truth": truth}),
+            }
         )
-    options = options_of(found[0].component)
-    defaults = {key: option.default for key, option in options.items() if key != "random_state"}
-    defaults |= {key: found[0].component.grid[key][at] for key, at in stored["on_grid"].items()}
-    return Method(name, found[0], defaults | decode(stored["options"]))
+        findings = [
+            *explain_statuses(faults, new.as_is, subjects),
+            *(finding for part in parts for finding in part.findings),
+            *self._cautions(frame, present),
+        ]
+        tables = {} if truth is None else self._validation(frame, truth, dataset, parts)
+        return Answers({"subjects": frame, **tables}, findings)
+
+    def _views(self, pipeline: Pipeline, part: Screened, dataset: Dataset) -> list[Floats]:
+        """The prepared rows. If some have no side, they are prepared as left and as right."""
+        sides = np.full(len(part.X), "lh")
+        if pipeline.saved.sides:
+            if dataset.side is None:
+                column = self.cohort.settings.data.side
+                raise InputError(
+                    f"the model of '{self.name}' needs the side of the disease, in '{column}'",
+                    "Give that column with --participants. Its cells may be empty.",
+                )
+            sides = values_of(dataset, dataset.side)
+        ways = (
+            [sides == "rh"]
+            if np.isin(sides, ["lh", "rh"]).all()
+            else [sides == "rh", sides != "lh"]
+        )
+        return [pipeline.prepare(part.X, part.covariates, right_sided) for right_sided in ways]
+
+    def _scores(
+        self, pipelines: Sequence[Pipeline], views: Sequence[Sequence[Floats]], present: Bools
+    ) -> tuple[Floats, Array | None]:
+        found = [[p.score(rows) for rows in own] for p, own in zip(pipelines, views, strict=True)]
+        scores = np.array([np.mean([scores for scores, _ in own], axis=0) for own in found])
+        if scores.ndim > 2:  # as in training, since logits have an arbitrary offset in each row
+            scores -= scores.mean(axis=-1, keepdims=True)
+        if self.blend is None:
+            return scores[0], found[0][0][1] if len(found[0]) == 1 else None
+        scores[~present] = np.nan
+        return self.blend.scores(scores), None
+
+    def _drivers(
+        self,
+        pipelines: Sequence[Pipeline],
+        views: Sequence[Sequence[Floats]],
+        asked: Bools,
+        scores: Floats,
+        count: int,
+    ) -> Array:
+        towards, effects = self.target.towards(scores), [dict[str, float]() for _ in scores]
+        weights = self.blend.weights if self.blend else [1.0]
+        for pipeline, own, wanted, weight in zip(pipelines, views, asked, weights, strict=True):
+            # Without a side, no feature is ipsilateral or contralateral.
+            if len(rows := np.flatnonzero(wanted & (own[0] == own[-1]).all(axis=1))):
+                places, falls = pipeline.drivers(own[0][rows], towards[rows] * weight, count)
+                for row, place, fall in zip(rows, places, falls, strict=True):
+                    strongest = np.argsort(-fall, kind="stable")[: 2 * count]
+                    effects[row] |= {pipeline.saved.features[place[j]]: fall[j] for j in strongest}
+        ranked = (sorted((n for n in own if own[n] > 0), key=lambda n: -own[n]) for own in effects)
+        return np.array(["; ".join(names[:count]) for names in ranked], dtype=object)
+
+    def _cautions(self, frame: pd.DataFrame, present: Bools) -> Iterator[Finding]:
+        if trained := tuple(frame["subject"][frame["in_training"]]):
+            yield Finding(
+                "training", "In the training data, and so not an external test.", subjects=trained
+            )
+        for member, own in zip(self.members, present, strict=True) if self.blend else ():
+            if lacking := tuple(frame["subject"][~own & frame["predicted"].notna()]):
+                message = f"Answered without the feature set '{member.feature_set}'."
+                yield Finding("stacks", message, "note", lacking)
+        if self.validated and self.validated.verdict is not Verdict.ABOVE_CHANCE:
+            meaning = self.validated.verdict.meaning
+            yield Finding("verdict", f"Do not rely on '{self.name}': in its own study, {meaning}.")
+        if any(inputs.measures and not inputs.baseline for inputs in self.inputs):
+            message = "The model is too old, or its study too small, to notice another scanner."
+            yield Finding("scanner", message, "note")
+
+    def _validation(
+        self, frame: pd.DataFrame, truth: Array, dataset: Dataset, parts: Sequence[Screened]
+    ) -> dict[str, pd.DataFrame]:
+        """On answered scans of people who were neither in training nor used as controls."""
+        person = person_codes(dataset)
+        used = np.any([part.in_training | part.is_control for part in parts], axis=0)
+        known = pd.notna(truth) & frame["predicted"].notna().to_numpy()
+        known &= ~np.isin(person, person[used])
+        if not len(rows := np.flatnonzero(self.target.validates(dataset, truth, known))):
+            return {}
+        roles = ColumnRoles(
+            **{role: getattr(dataset, role) for role in ("age", "sex", "site", "side")},
+            scanners=list(dataset.scanner_columns),
+        )
+        clinical = [f.measure for own in self.inputs for f in own.features if f.role == "covariate"]
+        inputs = pd.DataFrame(np.hstack([part.X for part in parts]))
+        spared = [self.target.column, *clinical]
+        nuisances = nuisances_among(dataset.participants, roles, inputs, dataset.table, spared)
+        found = validate_predictions(
+            frame.assign(person=person).iloc[rows], self.target.classes, nuisances.take(rows)
+        )
+        tables = {"validation": found.metrics, "calibration": found.calibration}
+        return {
+            k: t.assign(contrast=self.name)[["contrast", *t]] for k, t in tables.items() if len(t)
+        }

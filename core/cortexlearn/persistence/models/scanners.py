@@ -1,0 +1,207 @@
+"""Tells whether a batch of scans is from the training scanner, and adapts one that is not.
+
+Both rest on one linear model of every measure, by group, site, sex, side and age.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import numpy as np
+
+from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
+from cortexlearn._utils.names import control_likeness, match_name
+from cortexlearn._utils.stored import Stored, StoredArray
+from cortexlearn.dataset.dataset import FEWEST_SHOWN, Dataset
+from cortexlearn.persistence.models.cohort_rules import common_levels, texts_of
+from cortexlearn.persistence.models.signatures import winsorised
+
+FEWEST_CONTROLS = 10
+_FACTORS = ("label", "site", "sex", "side")
+_CLIP, _SAMPLE = 4.0, 500
+# A batch differs if a shift is beyond chance and also this large. Smaller ones are what another
+# disease or population gives on the same scanner.
+_OVERALL_SHIFT = 1.0  # of a measure's mean over regions, in the SD of that mean between people
+_REGIONAL_SHIFT = 0.3  # the root mean square over regions, in their SDs
+
+
+class Correction(Stored):
+    """Takes the measures of one new scanner to the training scanners': X * gain + offset."""
+
+    baseline: str  # the `key` of the baseline that it leads to
+    site: str  # "" where the new subjects have none
+    controls: int
+    gain: StoredArray
+    offset: StoredArray
+
+
+class Adaptation(Stored):
+    """The corrections of one command, which can be kept for later scans from the same scanners."""
+
+    corrections: list[Correction]
+
+
+class Baseline(Stored):
+    """The measures that people of each kind have on the training scanners.
+
+    The design has a constant, a centred column for each level of `shares`, and then the
+    standardised age and its square.
+    """
+
+    shares: dict[str, dict[str, float]]  # by role and level
+    age: tuple[float, float] | None  # the mean and SD
+    coefficients: StoredArray  # (design, measures)
+    covariance: StoredArray  # of the coefficients, in units of a measure's variance
+    spread: StoredArray  # of the residuals; infinite where a measure is constant
+    family: StoredArray  # a code for the kind of each measure, such as thickness
+    overall_sd: StoredArray  # of a person's mean residual over each family
+    pair_sd: float  # of the mean product of two people's regional residuals
+
+    @classmethod
+    def fit(cls, X: Floats, family: Ints, roles: Mapping[str, Array], person: Ints) -> Self | None:
+        """From every scan of a study, in a target or not. None if they are too few."""
+        used = np.ones(len(X), bool)
+        for role in roles.keys() & _FACTORS:  # a rare level's coefficients would be somebody's
+            used &= np.isin(roles[role], [*common_levels(roles[role], person), ""])
+        if used.sum() < 4 * FEWEST_SHOWN:
+            return None
+        shares = {
+            role: {level: float(np.mean(roles[role][used] == level)) for level in levels}
+            for role in _FACTORS
+            if role in roles and (levels := common_levels(roles[role][used], person[used]))
+        }
+        ages = roles["age"][used & ~np.isnan(roles["age"])] if "age" in roles else np.empty(0)
+        age = (float(ages.mean()), float(ages.std())) if len(np.unique(ages)) > 2 else None
+        design = _design(shares, age, roles, len(X))[used]
+        alone = (design * np.linalg.pinv(design).T).sum(axis=1) > 0.5  # so would these rows'
+        design, values = design[~alone], winsorised(X[used][~alone])
+        if (freedom := len(design) - np.linalg.matrix_rank(design)) < 2 * FEWEST_SHOWN:
+            return None
+        covariance = np.linalg.pinv(design.T @ design, hermitian=True, rtol=1e-10)
+        coefficients = covariance @ (design.T @ values)
+        residuals = (values - design @ coefficients) * np.sqrt(len(design) / freedom)
+        spread = np.where(np.ptp(values, axis=0) > 0, residuals.std(axis=0), np.inf)
+        overall, regional = _split(residuals / np.maximum(spread, 1e-300), family)
+        sample = regional[:: len(regional) // _SAMPLE + 1]
+        products = (sample @ sample.T)[np.triu_indices(len(sample), 1)] / X.shape[1]
+        return cls(
+            shares=shares,
+            age=age,
+            coefficients=coefficients,
+            covariance=covariance,
+            spread=np.where(spread > 0, spread, np.inf),
+            family=family,
+            overall_sd=overall.std(axis=0),
+            pair_sd=float(products.std()),
+        )
+
+    @property
+    def key(self) -> str:
+        """Tells this baseline from that of other measures or other training data."""
+        return hashlib.sha256(self.coefficients.tobytes()).hexdigest()[:16]
+
+    def healthy_group(self, *names: str) -> str | None:
+        """The training group that local controls stand for: one of `names`, or the evident one."""
+        groups = list(self.shares.get("label", {})) or [""]
+        evident = [group for group in groups if control_likeness(group) == 2]
+        found = [match_name(name, groups) for name in names]
+        return next(
+            (g for g in [*found, *evident, *groups * (groups == [""])] if g is not None), None
+        )
+
+    def differs(self, X: Floats, roles: Mapping[str, Array], added_variance: float = 0.0) -> bool:
+        """Whether a batch lies further from the baseline than any mix of people explains.
+
+        Labels are not used. The regional test is Chen and Qin's: the mean product of two different
+        people's residuals estimates the squared shift, and no single outlier can raise it.
+        """
+        from scipy.optimize import lsq_linear
+
+        if (n := len(X)) < 2:
+            return False
+        known = {role: values for role, values in roles.items() if role in ("site", "sex", "age")}
+        design = _design(self.shares, self.age, known, n)
+        effects = self.coefficients / self.spread
+        residuals = X / self.spread - design @ effects
+        mean, (low, high) = design.mean(axis=0), self._room(known, n)
+        if (free := high > low).any():
+            shift = np.nan_to_num(residuals).clip(-_CLIP, _CLIP).mean(axis=0)
+            mean[free] += (mix := lsq_linear(effects[free].T, shift, (low[free], high[free])).x)
+            residuals -= mix @ effects[free]
+        overall, regional = _split(np.nan_to_num(residuals).clip(-_CLIP, _CLIP), self.family)
+        error = float(mean @ self.covariance @ mean) + added_variance
+        # A failed scan counts for no more than an unusual one.
+        overall = overall.clip(-_CLIP * self.overall_sd, _CLIP * self.overall_sd)
+        limit = max(_OVERALL_SHIFT, 4 * np.sqrt(1 / n + error))
+        squared = ((regional.sum(axis=0) ** 2).mean() - (regional**2).sum(axis=0).mean()) / (
+            n * (n - 1)
+        )
+        noise = np.sqrt(2) * self.pair_sd * (1 / (n - 1) + error)
+        return bool(
+            (np.abs(overall.mean(axis=0)) > limit * self.overall_sd).any()
+            or squared - error > max(_REGIONAL_SHIFT**2, 5 * noise)
+        )
+
+    def _room(self, known: Mapping[str, Array], n: int) -> tuple[Floats, Floats]:
+        """How far the mean of each column of the design can move, for all that is not known."""
+        room = [(0.0, 0.0)]
+        for role, shares in self.shares.items():
+            unknown = float(np.mean(~np.isin(known.get(role, np.full(n, "")), list(shares))))
+            # Patients may be more severely ill than those in training.
+            room += [
+                (-s * unknown, (1 - s) * unknown * (1 + (role == "label"))) for s in shares.values()
+            ]
+        unknown = np.isnan(known["age"]).mean() if "age" in known else 1.0
+        room += [(-2 * unknown, 2 * unknown), (-unknown, 3 * unknown)] * bool(self.age)
+        low, high = np.array(room).T
+        return low, high
+
+    def correction(
+        self, X: Floats, roles: Mapping[str, Array], group: str, site: str
+    ) -> Correction:
+        """From local controls, to what `group` has at their ages on the average training site."""
+        known = {role: values for role, values in roles.items() if role in ("sex", "age")}
+        design = _design(self.shares, self.age, known | {"label": np.full(len(X), group)}, len(X))
+        expected = design.mean(axis=0) @ self.coefficients
+        usable = np.isfinite(self.spread) & ((~np.isnan(X)).sum(axis=0) >= FEWEST_SHOWN)
+        shift = np.where(usable, winsorised(X).mean(axis=0) - expected, 0.0)
+        scales = usable & (np.minimum(expected, expected + shift) > 2 * self.spread)
+        gain = np.divide(expected, expected + shift, out=np.ones_like(shift), where=scales)
+        offset = np.where(scales, 0.0, -shift)
+        return Correction(baseline=self.key, site=site, controls=len(X), gain=gain, offset=offset)
+
+
+def role_values(dataset: Dataset, rows: Ints | Bools | slice = slice(None)) -> dict[str, Array]:
+    """The columns that a baseline uses, by role."""
+    people = dataset.participants.iloc[rows]
+    found = {r: texts_of(people[name]) for r in _FACTORS if (name := getattr(dataset, r))}
+    if dataset.age and people[dataset.age].dtype.kind == "f":
+        found["age"] = people[dataset.age].to_numpy()
+    return found
+
+
+def _design(
+    shares: Mapping[str, Mapping[str, float]],
+    age: Sequence[float] | None,
+    roles: Mapping[str, Array],
+    n: int,
+) -> Floats:
+    """A value that is missing or was not seen counts as the average."""
+    columns = [np.ones(n)]
+    for role, levels in shares.items():
+        values = roles.get(role, np.full(n, ""))
+        known, total = np.isin(values, list(levels)), sum(levels.values())
+        columns += [((values == level) - share / total) * known for level, share in levels.items()]
+    if age:
+        standard = (roles.get("age", np.full(n, np.nan)) - age[0]) / age[1]
+        columns += [np.nan_to_num(standard), np.nan_to_num(standard**2 - 1)]
+    return np.column_stack(columns)
+
+
+def _split(z: Floats, family: Ints) -> tuple[Floats, Floats]:
+    """Each row's mean over each family, and what is left of each measure."""
+    members = family[:, None] == np.arange(family.max() + 1)
+    overall = z @ (members / members.sum(axis=0))
+    return overall, z - overall[:, family]

@@ -122,6 +122,3 @@ def estimator_method(name: str, entry: Entry[Estimator], given: dict[str, Any]) 
     if not capacity(component, usual, 10**9, 2):
         usual = dict(next(iter(grid.values())))
     return EstimatorMethod(name, entry, usual, tuple(grid.values()))
-
-
-classifying = estimator_method

@@ -187,7 +187,7 @@ class Prediction(Analysis[Task]):
         )
 
     def write(self, record: Record, load: Load, folder: Path) -> None:
-        save_models(self.plans, self._loader(load), record.run, folder)
+        save_models(self.plans, self._loader(load), record, folder)
 
     tables = staticmethod(prediction_tables)
     files = staticmethod(prediction_files)

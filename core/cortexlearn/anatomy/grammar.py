@@ -41,9 +41,9 @@ _SEPARATORS = re.compile(r"[\W_]+")
 _R_PREFIX = re.compile(r"^X(?=\d)")
 # Without these endings, `insular` is not the right insula, nor `areas_central` a sulcus.
 _ENDINGS = re.compile(r"(?<=nsula|gdala)r(?!h|ight)|(?i:(?:(?<=area|lume)|(?<=vol|roi))s(?![a-z]))")
-_REPEAT_MARK = re.compile(
-    r"([._][xy]|\.+\d+)+$"
-)  # as R and pandas mark a name that a merge repeats
+# R and pandas mark a name that a merge repeats, or number one that a file repeats.
+_MERGE_MARK = re.compile(r"([._][xy])+$")
+_COPY_NUMBER = re.compile(r"\.+\d+$")
 _SIDED_PARCEL = re.compile(  # Schaefer's and Glasser's
     r"\d+Networks[\W_](?P<side>[LR]H)[\W_].+?[\W_]\d+(?!\d)|(?<![a-z])(?P<letter>[LR])_[\w.-]+_ROI",
     re.IGNORECASE,
@@ -131,8 +131,8 @@ def decode(name: str) -> str | None:
 @lru_cache(maxsize=2**16)
 def parse_name(name: str) -> Parts | None:
     """The parts of a name that holds a known region, and otherwise only known words."""
-    text = _plain(_R_PREFIX.sub("", decode(name) or name))
-    unmarked = _REPEAT_MARK.sub("", text)
+    text = _plain(_MERGE_MARK.sub("", _R_PREFIX.sub("", decode(name) or name)))
+    unmarked = _COPY_NUMBER.sub("", text)
     if REGION_WORDS.get(fold(unmarked)) in TOTALS:
         return Parts(REGION_WORDS[fold(unmarked)])
     if found := _split(fold(text)):

@@ -66,7 +66,7 @@ FILLER_WORDS = frozenset(
 
 TOTALS = {
     "eTIV": "EstimatedTotalIntraCranialVol EstimatedTotalIntraCranial IntraCranialVol IntraCranial "
-    "ICV eICV TIV",
+    "TotalIntraCranialVolume TotalIntraCranialVol ICV eICV TIV",
     "sTIV": "SegmentedTotalIntraCranialVol SegmentedTotalIntraCranial TotalIntraCranial",
     **{
         f"{side}CerebralWhiteMatterVol": f"{side}CorticalWhiteMatterVol"

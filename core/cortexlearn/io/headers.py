@@ -120,6 +120,8 @@ def _continues_header(names: list[str], body: Sheet) -> bool:
         return False
     if not any(map(is_text, body.cells[0].tolist())):  # dashes for no unit
         return True
+    if any(cell == name != "" for cell, name in zip(row, names, strict=False)):
+        return True
     numeric = [2 * sum(map(is_number, column)) >= len(rest) for column in zip(*rest, strict=True)]
     texts = [cell for cell, holds in zip(row, numeric, strict=True) if holds and is_text(cell)]
     others = [cell for cell, holds in zip(row, numeric, strict=True) if not holds]

@@ -18,13 +18,14 @@ Dropped: TypeAlias = tuple[tuple[str, str], ...]
 
 _NOTE = re.compile(r" |^\W+$")
 _SUMMARY = re.compile(
-    r"(grand|group|overall)?(totals?|means?(sd)?|average|median)|sum|st(andar)?d?dev(iation)?|"
+    r"(grand|group|overall)?(totals?|means?(sd)?|average|median)|st(andar)?d?dev(iation)?|"
     r"minimum|maximum|variance|count"
 )
 # These could also be a subject's initials or name, so the numbers must bear them out.
 _STATISTICS: dict[str, Callable[[Floats], float]] = {
     **dict.fromkeys(["sd", "std"], lambda values: float(values.std(ddof=1))),
     **dict.fromkeys(["se", "sem"], lambda values: float(values.std(ddof=1) / len(values) ** 0.5)),
+    "sum": np.sum,
     "avg": np.mean,
     "min": np.min,
     "max": np.max,
@@ -58,7 +59,9 @@ def without_summaries(names: list[str], body: Sheet, mark: str | None) -> tuple[
     # The word stands in place of the id. Beside an id, it is the name of a group or a site.
     ids = [names.index(name) for name in evident("id", names)[:1]]
     labels = _first_cells(body.cells[:, [*ids, *range(min(len(names), 3))]])
-    words = {label: fold(label) for label in set(labels) if not is_number(label[-1:])}
+    words = {
+        label: fold(label.partition("(")[0]) for label in set(labels) if not is_number(label[-1:])
+    }
     words = {
         k: word for k, word in words.items() if word in _STATISTICS or _SUMMARY.fullmatch(word)
     }

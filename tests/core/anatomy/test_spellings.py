@@ -21,7 +21,7 @@ SPELLINGS = {
     "Left-Hippocampus": "Lhippo; FS_L_Hippo_Vol; hippocampus_left; lh_hippocampus_volume; ST29SV; "
     "left hippocampus; Hippocampus (L); vol.L.Hippocampus; smri_vol_scs_hpuslh; 26562-2.0; "
     "t1-freesurfer_segmentation-volumes_ROI-Left-Hippocampus_volume; LEFTHIPPOCAMPUS",
-    "Right-Thalamus": "Rthal; FS_R_ThalamusProper_Vol; Right.Thalamus.Proper; ST120SV",
+    "Right-Thalamus": "Rthal; FS_R_ThalamusProper_Vol; Right.Thalamus.Proper.x; ST120SV",
     "Right-Pallidum": "Rpal; R_pal; mr_y_smri__vol__aseg__pl__rh_sum",
     "Left-Accumbens-area": "Laccumb; left accumbens area; smri_vol_scs_aal; FS_L_AccumbensArea_Vol",
     "Left-Inf-Lat-Vent": "left inferior lateral ventricle; FS_L_InfLatVent_Vol; ST30SV",
@@ -34,7 +34,8 @@ SPELLINGS = {
     "lh_7Networks_LH_Vis_1_thickness": "7Networks_LH_Vis_1_thickness; thickness.7Networks.LH.Vis.1",
     "lh_MeanThickness_thickness": "LThickness; smri_thick_cdk_meanlh; 26755-2.0",
     "rhCerebralWhiteMatterVol": "rhCorticalWhiteMatterVol; FS_R_WM_Vol",
-    "eTIV": "ICV; eTIV.x; eTIV_y; eTIV.1; FS_InterCranial_Vol; ST10CV; Intracranial volume (ml)",
+    "eTIV": "ICV; eTIV.x; eTIV_y; eTIV.1; Total Intracranial Volume; "
+    "FS_InterCranial_Vol; ST10CV; Intracranial volume (ml)",
     "sTIV": "SegmentedTotalIntracranialVol; total intracranial",
     "lhSurfaceHoles": "FS_LH_Defect_Holes",
 }

@@ -28,11 +28,19 @@ def features(*sources, **options):
 
 
 def test_beside_anatomy_no_other_number_is_a_feature():
-    others = {"MMSE": 27, "pain_area_left": 9, "left_VA": 0.8, "pc1": 1, "pc2": 2, "pc3": 3}
+    others = {
+        "MMSE": 27,
+        "pain_area_left": 9,
+        "left_VA": 0.8,
+        "LH_pulse_area": 50,
+        "pc1": 1,
+        "pc2": 2,
+        "pc3": 3,
+    }
     ratings = {"hippocampus_left": [0, 1, 2, 3] * 2, "Insula": ["spared", "resected"] * 4}
     read = load(table(Hippocampus_R=4000), table(**others, **ratings))
     assert read.named("region", "other") == ["Right-Hippocampus"]
-    assert "7 numeric columns" in finding(read.findings, "columns")
+    assert "8 numeric columns" in finding(read.findings, "columns")
 
 
 def test_without_anatomy_only_evident_families_are_features():
@@ -70,6 +78,7 @@ def test_a_labs_second_table_has_measures():
         ("rh.thickness.txt", "insula", 3, "rh_insula_thickness"),
         ("left_tle_thickness.csv", "insula", 3, "insula_thickness"),
         ("lh_subfields.csv", "CA1", 600, "Left-CA1"),
+        ("hippocampus.csv", "Left", 4000, "Left-Hippocampus"),
         ("FA.csv", "Left-Hippocampus", 0.2, "Left-Hippocampus_FA"),
         ("FA_patients.csv", "Left-Hippocampus", 4000, "Left-Hippocampus"),
         ("data.csv", "ctx-lh-insula", 7000, "lh_insula_volume"),

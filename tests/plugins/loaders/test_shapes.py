@@ -80,6 +80,7 @@ def test_a_long_table_with_two_values_for_a_cell_is_refused():
         [HEADER, "text" + ",mm" * 4 + ",(mm²)" * 4],
         [HEADER, "The id" + "".join(f",Measure number {n}" for n in range(8))],
         [HEADER, ",furlongs" * 8],
+        [HEADER, "The NDAR id," + HEADER.split(",")[1] + ",x1" * 7],
         [f"#{HEADER}"],
         ["#exported today", f"# {HEADER}"],
     ],
@@ -135,7 +136,7 @@ def test_rows_that_are_no_subjects_are_listed(tmp_path):
     }
 
 
-@pytest.mark.parametrize("last", ["SD", "Max", "SE", "mean_01", "SD-04"])
+@pytest.mark.parametrize("last", ["SD", "Max", "SE", "SUM", "mean_01", "SD-04"])
 def test_ids_that_look_like_summaries_are_subjects(tmp_path, last):
     renamed = WIDE.rename({"s5": last})
     assert_wide(load(lines(tmp_path, renamed.to_csv())), renamed.sort_index())

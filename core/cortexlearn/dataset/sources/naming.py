@@ -20,6 +20,7 @@ from cortexlearn.anatomy.vocabulary import (
     MIDLINE,
     OTHER_VISIT_WORDS,
     PARCELS,
+    SIDES,
     STRUCTURES,
     TOTALS,
 )
@@ -65,7 +66,7 @@ def describe_columns(columns: list[Column], atlas: str | None, covariates: Colle
     parsed, unknown = [], []
     for column in columns:
         column.feature = describe_column(column.name)
-        if parts := _with_side(column):
+        if parts := _parts_in_context(column):
             parsed.append((column, parts))
         elif column.feature.role in ("other", "covariate"):
             if column.feature.role == "other" and not (reserved and plain(column.name) in reserved):
@@ -74,15 +75,18 @@ def describe_columns(columns: list[Column], atlas: str | None, covariates: Colle
     _add_measures_and_units(parsed)
     _scale_oasis(columns)
     _demote_look_alikes(parsed)
+    _demote_lone_parcels(columns)
     _find_own_measures(unknown)
     titles = {title for column in columns for title in column.titles}
     said = [*(parts for _, parts in parsed), *map(parse_title, titles)]
     _set_atlases(columns, DKT if any(DKT_WORDS & parts.words for parts in said) else atlas)
 
 
-def _with_side(column: Column) -> Parts | None:
-    """The parts of a column's name, with the side of its titles if it lacks one."""
+def _parts_in_context(column: Column) -> Parts | None:
+    """The parts of a column's name, with the side or region of its titles if it lacks one."""
     parts = name_parts(column.name)
+    if not parts and column.titles and fold(column.name) in SIDES:
+        parts = name_parts(f"{column.titles[0]} {column.name}")
     if parts and (parts.side or parts.region in MIDLINE or parts.region in TOTALS):
         return parts if feature_of(parts) else None
     side = next(filter(None, (parse_title(title).side for title in column.titles)), None)
@@ -139,6 +143,17 @@ def _demote_look_alikes(parsed: list[tuple[Column, Parts]]) -> None:
             or (len(str(parts.region)) == 2 and len(nuclei) < FAMILY)
             or (OTHER_VISIT_WORDS & parts.words and feature.name in current)
         ):
+            column.demote()
+
+
+def _demote_lone_parcels(columns: list[Column]) -> None:
+    """Demote one or two names like `LH_pulse_area`, which only have the pattern of a parcel's."""
+    lone = [c for c in columns if c.feature.role == "region" and not name_parts(c.name)]
+    lone = [
+        c for c in lone if c.feature.region not in PARCELS and c.feature.region not in STRUCTURES
+    ]
+    if len(lone) < FAMILY and len({column.feature.hemisphere for column in lone}) == 1:
+        for column in lone:
             column.demote()
 
 

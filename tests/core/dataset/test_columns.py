@@ -37,7 +37,7 @@ def test_beside_anatomy_no_other_number_is_a_feature():
         "pc2": 2,
         "pc3": 3,
     }
-    ratings = {"hippocampus_left": [0, 1, 2, 3] * 2, "Insula": ["spared", "resected"] * 4}
+    ratings = {"hippocampus_left": [0, 1, 2, 3] * 2, "Insula_R": ["spared", "resected"] * 4}
     read = load(table(Hippocampus_R=4000), table(**others, **ratings))
     assert read.named("region", "other") == ["Right-Hippocampus"]
     assert "8 numeric columns" in finding(read.findings, "columns")

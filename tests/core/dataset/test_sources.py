@@ -20,7 +20,7 @@ from cortexlearn import (
 from cortexlearn.dataset.sources.reader import read_sources
 from cortexlearn.io import limits
 from cortexlearn.plugin.catalogue import load_catalogue
-from datafiles import finding, load, write
+from datafiles import load, write
 
 
 def frame(*columns):

@@ -302,6 +302,9 @@ def test_real_further_files(shared):
     assert len(table.named("optional")) == 70 + 68
     row = table.frame.loc["fs741", ["wm-lh-insula", "lh_insula_contrast"]]
     assert row.tolist() == [10378.0, 21.9116]
+    again = load(table.frame.reset_index())
+    assert again.features == table.features
+    pd.testing.assert_frame_equal(again.frame, table.frame)
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,8 @@ def tabulate(
             name = renamed.get(plain(written), written) if renamed else written
             titles = (*records.headings.get(written, ()), *records.titles)
             known = (features or {}).get(written) if name == written else None
-            columns[j] = Column(name, titles, *records.numbers(j), known or Feature(name))
+            cells = records.columns[j], *records.numbers(j)
+            columns[j] = Column(name, titles, *cells, known or Feature(name))
             inferred += [] if known else [columns[j]]
     describe_columns(inferred, atlas, covariates)
     layers: list[_Columns] = [{}]

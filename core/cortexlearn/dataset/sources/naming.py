@@ -9,12 +9,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cortexlearn._utils.arrays import Bools, Floats
+from cortexlearn._utils.arrays import Array, Bools, Floats
 from cortexlearn._utils.names import column_name, fold, plain
-from cortexlearn.anatomy.atlases import DK, DKT, REGIONS, infer_atlas
+from cortexlearn.anatomy.atlases import DK, DKT, REGIONS, SUBREGIONS, infer_atlas
 from cortexlearn.anatomy.feature import Feature
 from cortexlearn.anatomy.grammar import Parts, decode, parse_title
-from cortexlearn.anatomy.spellings import OTHER_MODALITIES, describe_column, feature_of, name_parts
+from cortexlearn.anatomy.spellings import (
+    OTHER_MODALITIES,
+    VERSION,
+    describe_column,
+    feature_of,
+    name_parts,
+)
 from cortexlearn.anatomy.vocabulary import (
     DKT_WORDS,
     MIDLINE,
@@ -29,6 +35,7 @@ from cortexlearn.dataset.sources.units import human_range
 FAMILY = 3
 """The fewest columns that make a family, such as `pc1` to `pc3`."""
 
+_DIGIT = re.compile(r"\d")
 _SEPARATOR = re.compile(r"[-_. ]+")
 _MEASURE_OF_UNIT = {"mm": "thickness", "mm^2": "area", "mm^3": "volume"}
 _SMALLEST_EXTENT = 20  # areas and volumes lie above this, and all other measures below
@@ -44,6 +51,7 @@ class Column:
 
     name: str
     titles: tuple[str, ...]
+    cells: Array
     values: Floats
     bad: Bools
     feature: Feature
@@ -77,6 +85,7 @@ def describe_columns(columns: list[Column], atlas: str | None, covariates: Colle
     _demote_look_alikes(parsed)
     _demote_lone_parcels(columns)
     _find_own_measures(unknown)
+    _keep_further_measures_optional(columns)
     titles = {title for column in columns for title in column.titles}
     said = [*(parts for _, parts in parsed), *map(parse_title, titles)]
     _set_atlases(columns, DKT if any(DKT_WORDS & parts.words for parts in said) else atlas)
@@ -99,16 +108,16 @@ def _add_measures_and_units(parsed: list[tuple[Column, Parts]]) -> None:
     """Complete each name from its titles. Columns under the same titles are judged together."""
     groups = defaultdict(list)
     for column, parts in parsed:
-        groups[column.titles, parts.region in STRUCTURES, bool(parts.measures)].append(
-            (column, parts)
-        )
+        kind = column.titles, parts.region in STRUCTURES, bool(parts.measures)
+        groups[kind].append((column, parts))
     for (titles, structures, complete), members in groups.items():
         said = [parse_title(title) for title in titles]
         named = () if complete else _titled_measure(said, [c for c, _ in members], structures)
         for column, parts in members:
             unit = next(filter(None, (each.unit for each in (parts, *said))), None)
-            implied = _MEASURE_OF_UNIT[unit[0]] if unit else "volume" * ("ctx" in parts.words)
-            measures = parts.measures or named or ((implied,) if implied else ())
+            measures = parts.measures or named
+            if not measures and (unit or "ctx" in parts.words):  # `ctx` is a segmentation's
+                measures = (_MEASURE_OF_UNIT[unit[0]] if unit else "volume",)
             feature = feature_of(replace(parts, measures=measures)) or feature_of(parts)
             column.feature = feature or column.feature
             if unit and unit[0] == column.feature.unit:
@@ -137,9 +146,9 @@ def _demote_look_alikes(parsed: list[tuple[Column, Parts]]) -> None:
         sized = parts.region in PARCELS or (feature.region and human_range(feature))
         in_doubt = feature.role == "other" or (sized and renamed and not parts.measures)
         rated = len(column.values) > 4 and is_rating(column.values) and column.scale == 1
-        worded = column.bad.any() and not np.isfinite(column.values).any()
+        worded = column.bad.any() and not _DIGIT.search("".join(map(str, column.cells)))
         if (
-            (in_doubt and (rated or (worded and not feature.hemisphere)))
+            (in_doubt and (rated or worded))
             or (len(str(parts.region)) == 2 and len(nuclei) < FAMILY)
             or (OTHER_VISIT_WORDS & parts.words and feature.name in current)
         ):
@@ -148,9 +157,12 @@ def _demote_look_alikes(parsed: list[tuple[Column, Parts]]) -> None:
 
 def _demote_lone_parcels(columns: list[Column]) -> None:
     """Demote one or two names like `LH_pulse_area`, which only have the pattern of a parcel's."""
-    lone = [c for c in columns if c.feature.role == "region" and not name_parts(c.name)]
     lone = [
-        c for c in lone if c.feature.region not in PARCELS and c.feature.region not in STRUCTURES
+        column
+        for column in columns
+        if column.feature.role == "region"
+        and not name_parts(column.name)
+        and column.feature.region not in (*PARCELS, *STRUCTURES)
     ]
     if len(lone) < FAMILY and len({column.feature.hemisphere for column in lone}) == 1:
         for column in lone:
@@ -182,6 +194,15 @@ def _own_measure(name: str) -> Feature | None:
             measure = "_".join([*parts.measures, word.casefold()])
             return replace(known, name=name, role="optional", measure=measure, unit=None)
     return None
+
+
+def _keep_further_measures_optional(columns: list[Column]) -> None:
+    """In a table made of whole subjects' folders, as `load_features` gives, keep their roles."""
+    names = {column.feature.name for column in columns}
+    for column in columns if {VERSION, "Left-Hippocampus"} <= names else ():
+        feature = column.feature
+        if feature.region and feature.measure in (*SUBREGIONS, "contrast", "gyrification"):
+            column.feature = replace(feature, role="optional")
 
 
 def _set_atlases(columns: list[Column], asked: str | None) -> None:

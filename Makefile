@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 OLDEST := $(VENV)/oldest
 PYTEST := -m pytest -n auto --maxprocesses 4
 
-.PHONY: demo test test-slow test-oldest lint
+.PHONY: demo test test-slow test-oldest lint docs
 
 demo: $(VENV)/.cortex
 	$(BIN)/cortex demo
@@ -30,6 +30,11 @@ lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The manual and the API reference, in docs/site/html. A broken link is an error.
+docs: $(VENV)/.docs
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --keep-going \
+		--conf-dir docs/site --doctree-dir $(VENV)/doctrees . docs/site/html
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
@@ -37,6 +42,6 @@ $(VENV)/.cortex: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.oldest: $(VENV)/.%: pyproject.toml | $(BIN)/python
+$(VENV)/.test $(VENV)/.lint $(VENV)/.docs $(VENV)/.oldest: $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@ $(VENV)/.cortex

@@ -3,6 +3,7 @@ import os
 from cortexlearn.execution.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD)  # before numpy loads
+os.environ["PYTHONWARNINGS"] = "error::FutureWarning"  # for the commands that tests start
 
 from pathlib import Path
 
@@ -13,6 +14,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_configure(config):
+    """A deprecated call of ours is an error. scikit-learn's FutureWarning names no caller."""
+    for rule in (
+        "error::FutureWarning",
+        "error::DeprecationWarning:cortexlearn",
+        "error::PendingDeprecationWarning:cortexlearn",
+        "error::numpy.exceptions.VisibleDeprecationWarning:cortexlearn",
+        "ignore::UserWarning:(report_)?studies$",  # findings about the tests' small cohorts
+    ):
+        config.addinivalue_line("filterwarnings", rule)
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sqlite3
-import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from functools import partial
@@ -12,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from cortexlearn._utils.errors import RunError
-from cortexlearn.api.load import load_results
+from cortexlearn.api.load import load_results, warn_of
 from cortexlearn.api.preparation import Prepared, StudyInput, prepare
 from cortexlearn.api.progress import showing_progress
-from cortexlearn.dataset.findings import Finding
 from cortexlearn.dataset.sources.table import Source
 from cortexlearn.dataset.surfaces.workspace import Workspace
 from cortexlearn.execution.ledger import Ledger
@@ -115,7 +113,7 @@ def run_study(
         saves=out is not None,
         workspace=surface_workspace(out, jobs, progress),
     )
-    _warn(early := prepared.dataset.findings)
+    warn_of(early := prepared.dataset.findings)
     results = run_prepared(
         prepared,
         None if out is None else Path(out),
@@ -125,15 +123,8 @@ def run_study(
         overwrite=overwrite,
         progress=progress,
     )
-    _warn(finding for finding in results.record.run.findings if finding not in early)
+    warn_of(finding for finding in results.record.run.findings if finding not in early)
     return results
-
-
-def _warn(findings: Iterable[Finding]) -> None:
-    """Warn at the line that called `run_study`. The commands print findings themselves."""
-    for finding in findings:
-        if finding.level == "warning":
-            warnings.warn(str(finding), stacklevel=3)
 
 
 def surface_workspace(

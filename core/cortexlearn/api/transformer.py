@@ -26,11 +26,37 @@ from cortexlearn.study.settings import SearchSettings
 
 
 class SelectFeatures(SelectorMixin, BaseEstimator):  # type: ignore[misc]
-    """Keeps the `k` best features by `selector`: an installed selector's name, or a descriptor.
+    """Keep the `k` features that one of cortex's selectors ranks best.
 
-    `options` go to the selector, and `random_state` gives its seed. Features that it rules out are
-    never kept, and a selector that does not rank keeps all the others. After `fit`, `scores_` holds
-    each feature's score and `ranking_` its place, 1 being the best.
+    Features that the selector rules out are never kept. A selector that does not rank keeps all
+    the others, whatever `k` is.
+
+    Parameters
+    ----------
+    selector : str or Selector
+        The name of an installed selector, or a descriptor.
+    k : int, default 10
+        The number of features to keep.
+    options : mapping, optional
+        The selector's options, as under ``[selectors.NAME]`` in a study.
+    random_state : int, RandomState or None, default 0
+        The source of the selector's seed.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features,)
+        Each feature's score. Higher is better.
+    ranking_ : ndarray of shape (n_features,)
+        Each feature's place, 1 being the best.
+    support_ : ndarray of bool, of shape (n_features,)
+        Whether each feature is kept.
+
+    Examples
+    --------
+    >>> from cortexlearn import SelectFeatures
+    >>> X = [[1.0, 0.1], [2.0, 0.2], [1.1, 5.1], [2.1, 5.2]]
+    >>> SelectFeatures("ttest", k=1).fit(X, ["a", "a", "b", "b"]).get_support().tolist()
+    [False, True]
     """
 
     def __init__(
@@ -47,7 +73,20 @@ class SelectFeatures(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Rank the columns of X, which has no missing values, against the labels y."""
+        """Rank the features.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The measures, with no missing values.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+
+        Returns
+        -------
+        SelectFeatures
+            This transformer, fitted.
+        """
         if not isinstance(self.k, Integral) or self.k < 1:
             raise ValueError(f"k must be a whole number, 1 or more; got {self.k!r}")
         entry = entry_of(self.selector, "selector")

@@ -8,7 +8,7 @@ import sys
 import uuid
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
@@ -51,7 +51,7 @@ def run_on_cluster(workloads: Workloads, queue: deque[Work], cluster: Any, on_do
     with _connected(cluster) as client:
         from distributed import KilledWorker
 
-        needed, executor = _needed(workloads), client.get_executor(pure=False)
+        needed, submitter = _needed(workloads), _Submitter(client)
         try:
             _await_worker(client, "The cluster has no workers yet", _WAIT_FOR_FIRST)
             _check_workers(client, needed)
@@ -60,7 +60,7 @@ def run_on_cluster(workloads: Workloads, queue: deque[Work], cluster: Any, on_do
             shared = client.submit(bytes, cloudpickle.dumps(workloads), key=f"cortex-plan-{token}")
             window = max(64, 4 * sum(client.nthreads().values()), min(len(queue), 2000))
             drain(
-                lambda work: executor.submit(_run_on_worker, shared, token, needed, work),
+                lambda work: submitter.submit(_run_on_worker, shared, token, needed, work),
                 queue,
                 window,
                 on_done,
@@ -70,7 +70,31 @@ def run_on_cluster(workloads: Workloads, queue: deque[Work], cluster: Any, on_do
             raise RunError(f"The cluster lost its workers or its scheduler: {error!r}.") from error
         finally:
             with suppress(Exception):  # the scheduler may be gone, and the first fault says more
-                executor.shutdown(wait=False)
+                client.cancel(list(submitter.pending))
+
+
+class _Submitter:
+    """Gives dask's tasks as standard futures.
+
+    Dask's own executor logs a traceback for each task that is cancelled.
+    """
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self.pending: dict[Any, Future[list[str]]] = {}
+
+    def submit(self, *call: Any) -> Future[list[str]]:
+        task = self._client.submit(*call, pure=False)
+        future = self.pending[task] = Future()
+        task.add_done_callback(self._pass_on)
+        return future
+
+    def _pass_on(self, task: Any) -> None:
+        try:
+            self.pending[task].set_result(task.result())
+        except BaseException as error:
+            self.pending[task].set_exception(error)
+        del self.pending[task]
 
 
 def _await_worker(client: Any, state: str, seconds: int) -> None:

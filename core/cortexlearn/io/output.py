@@ -179,10 +179,3 @@ def _stays_inside(name: str) -> bool:
 def _hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-@contextmanager
-def replacing(out: Path) -> Iterator[Path]:
-    """A scratch file that takes the place of `out` once it is whole."""
-    with Output(out.parent, f"predict-{out.name}").publishing() as draft:
-        yield draft / out.name

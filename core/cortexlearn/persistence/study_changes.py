@@ -23,6 +23,8 @@ def study_changes(folder: Path, old: Run, record: Record) -> list[str]:
     new = record.run
     before, after = old.study.model_dump(mode="json"), new.study.model_dump(mode="json")
     del before["report"]  # it is drawn from the results, and changes none
+    if not (old.contrasts or old.targets):  # nothing was predicted, as after `cortex maps`
+        before |= dict.fromkeys(_METHODS) | {"validation": after["validation"]}
     if old.recommended and new.recommended and old.format_version < new.format_version:
         before |= dict.fromkeys(_METHODS)  # cortex's recommendation changed, not the study
     was, now = before.pop("validation"), after["validation"]

@@ -202,7 +202,7 @@ def mapped(tmp_path, monkeypatch):
     study = STUDY | {
         "columns": {"band": {"from": "age", "bins": [40]}},
         "contrasts": {"ill": ["patient", "control"]},
-        "maps": {"ill": {"contrast": "ill", "correction": "max-t", "permutations": 20}},
+        "maps": {"ill": {"contrast": "ill", "correction": "max-t", "permutations": 25}},
     }
 
     def command(name, **changes):
@@ -227,8 +227,8 @@ def test_every_section_may_grow_and_none_may_change(mapped):
     mapped("run")
     ill = {"contrast": "ill", "correction": "max-t"}
     for named, change in {
-        "maps.ill": {"maps": {"ill": ill | {"permutations": 10}}},
-        "no maps": {"maps": {}},
+        "maps.ill": {"maps": {"ill": ill | {"permutations": 20}}},
+        "maps.ill.*": {"maps": {}},
         "columns.band": {"columns": {"band": {"from": "age", "bins": [50]}}},
         "the data": {"groups": {"patient": {"group": "control"}, "control": {"group": "patient"}}},
     }.items():

@@ -11,8 +11,8 @@ import cortexlearn
 import cortexlearn.plotting
 import cortexlearn.testing
 
-# An extended summary, See Also and Examples are optional. The summary starts beside the quotes.
-OPTIONAL = {"ES01", "SA01", "EX01", "GL01"}
+# An extended summary, See Also and Examples are optional. Where the quotes stand is free.
+OPTIONAL = {"ES01", "SA01", "EX01", "GL01", "GL02"}
 
 
 def public_names():

@@ -161,6 +161,11 @@ def control_likeness(group: str) -> int:
     return int(absent or group.casefold() in ("0", "c", "co", "h", "n", "nd"))
 
 
+def controls_last(groups: Iterable[str]) -> list[str]:
+    """The distinct groups in alphabetical order, with control-like ones at the end."""
+    return sorted(set(groups), key=lambda group: (control_likeness(group), group.casefold(), group))
+
+
 def is_covariate(name: str) -> bool:
     """Whether a column of this name is about the person or the row, and not the brain."""
     key = _meaning(name)

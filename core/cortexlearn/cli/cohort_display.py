@@ -6,12 +6,12 @@ from collections import Counter
 
 import pandas as pd
 
+from cortexlearn._utils.names import controls_last
 from cortexlearn._utils.numbers import number
 from cortexlearn._utils.phrases import counted, listing
 from cortexlearn.cli.tables import print_table
 from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.io.sheet import as_text
-from cortexlearn.targets.classes.default_contrasts import controls_last
 
 _MOST_SITES = 30
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cortexlearn._utils.errors import InputError
-from cortexlearn._utils.names import control_likeness
+from cortexlearn._utils.names import control_likeness, controls_last
 from cortexlearn._utils.phrases import counted, duration, listing, suggest
 from cortexlearn.anatomy.feature import MEASURES
 from cortexlearn.api.preparation import prepare
@@ -26,7 +26,7 @@ from cortexlearn.dataset.findings import Finding
 from cortexlearn.execution.workers import count_jobs
 from cortexlearn.plugin.catalogue import Plugin, load_catalogue
 from cortexlearn.starter import proposals
-from cortexlearn.targets.classes.default_contrasts import controls_last, default_contrasts
+from cortexlearn.targets.classes.default_contrasts import default_contrasts
 
 _PERMUTATIONS = 999
 _FOLDS = 5

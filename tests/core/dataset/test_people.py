@@ -184,8 +184,10 @@ def test_ids_that_number_people_are_not_tied(form):
 
 
 def test_families_and_visits_tie_together():
-    cohort = cohort_of(Family_ID=[7, 7, 8, 9, 0, 0, 5], PTID=list("abccdef"))
-    assert ties(cohort) == [0, 0, 1, 1, 2, 3, 4]
+    cohort = cohort_of(Family_ID=[7, 7, 8, 9, *[0] * 5], PTID=list("abccdefgh"))
+    assert ties(cohort) == [0, 0, 1, 1, 2, 3, 4, 5, 6]
+    assert ties(cohort_of(family=[0, 0, 1, 1, 2, 2])) == [0, 0, 1, 1, 2, 2]
+    assert ties(assemble(scans(4, family=[0, 0, 0, 1]), False, person="family")) == [0, 0, 0, 1]
     assert ties(cohort_of(family=["yes", "no"] * 3)) is None
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cortexlearn._utils.arrays import Bools, Floats, Ints
 from cortexlearn._utils.frames import Columns, build_frame
+from cortexlearn._utils.names import controls_last
 from cortexlearn.dataset.dataset import FEWEST_SHOWN
 from cortexlearn.record.categories import (
     Category,
@@ -22,7 +23,6 @@ from cortexlearn.record.categories import (
 )
 from cortexlearn.record.record import Record
 from cortexlearn.statistics.group_tests import compare_counts, compare_numbers
-from cortexlearn.targets.classes.default_contrasts import controls_last
 
 EVERYONE, PEOPLE, ANY_FEATURE = "(all)", "(people)", "(any feature)"
 _BLANK: Columns = {

@@ -84,8 +84,6 @@ def attach_participants(
     `bins` is its `Dataset.bins`. A rule whose columns are absent is skipped, and a role whose
     column is absent falls to an evident one. `sources` and `where` are not used.
     """
-    if isinstance(cohort, DataSettings):  # TEMPORARY
-        return attach_participants(table, CohortSettings(data=cohort), base=base).participants
     files = read_files(cohort.data.participants, base)
     people = People(table, cohort.data.roles, strict=False, bins=dict(bins or {}))
     _gather(people, files, cohort)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +15,7 @@ from cortexlearn.dataset.cohort.values import is_unknown
 from cortexlearn.dataset.findings import Finding
 from cortexlearn.dataset.ids import INDIVIDUAL, PERSON, people_of, tie
 
-_NO_FAMILY = frozenset({"0", "-1", "-9", "no", "none", "singleton", "unrelated"})
+_NOBODY = frozenset({"0", "-1", "-9", "no", "none", "singleton", "unrelated"})
 _Links = Sequence[str | None]
 
 
@@ -58,19 +59,25 @@ def _tying_columns(people: People, stated: str | None) -> dict[str, _Links]:
     columns: dict[str, _Links] = {}
     for name in filter(None, [stated, *evident("person", people.columns), *families]):
         texts = np.array(people.texts(name), object)[people.kept].tolist()
-        blank = _NO_FAMILY if name in families else ()
+        keys = [spelling_key(text or "") for text in texts]
+        blank = {""} if name == stated else _placeholders(keys, name in families)
         spelling: dict[str, str] = {}
-        links = [
-            spelling.setdefault(key, text)
-            if text and (key := spelling_key(text)) not in blank and not is_unknown(text)
-            else None
-            for text in texts
-        ]
+        pairs = zip(keys, texts, strict=True)
+        links = [None if key in blank else spelling.setdefault(key, text) for key, text in pairs]
         # A column named `twin` or `family` may hold no more than a yes, or a kind of twin.
         fewest = max(3, len(texts) // 30) if name in families else 2
         if name == stated or fewest <= len(spelling) < len(list(filter(None, links))):
             columns[people.require(name)] = links
     return columns
+
+
+def _placeholders(keys: list[str], of_families: bool) -> set[str]:
+    """The values that stand for nobody. Family 0 is real, unless far larger than the rest."""
+    counts = Counter(key for key in keys if key and not is_unknown(key))
+    largest = max((count for key, count in counts.items() if key not in _NOBODY), default=0)
+    return {
+        key for key in set(keys) if key not in counts or (of_families and counts[key] > 2 * largest)
+    }
 
 
 def _find_repeats(people: People, tied: list[str]) -> tuple[list[Pair], list[Pair]]:

@@ -5,12 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import combinations
 
-from cortexlearn._utils.names import control_likeness
-
-
-def controls_last(groups: Iterable[str]) -> list[str]:
-    """The distinct groups in alphabetical order, with control-like ones at the end."""
-    return sorted(set(groups), key=lambda group: (control_likeness(group), group.casefold(), group))
+from cortexlearn._utils.names import controls_last
 
 
 def default_contrasts(groups: Iterable[str]) -> dict[str, list[str]]:

@@ -113,7 +113,25 @@ def plain(text: str) -> str:
 
 
 def match_name(typed: str, names: Iterable[str]) -> str | None:
-    """The one group or column that `typed` means across case and padding, or None."""
+    """Find the one group or column that a typed name means, across letter case and padding.
+
+    Parameters
+    ----------
+    typed : str
+        The name as the user wrote it.
+    names : iterable of str
+        The names that there are.
+
+    Returns
+    -------
+    str or None
+        The name that is meant, or None if there is none or more than one.
+
+    Examples
+    --------
+    >>> match_name("left tle", ["Left TLE", "control"])
+    'Left TLE'
+    """
     choices = list(dict.fromkeys(names))
     if typed in choices:
         return typed

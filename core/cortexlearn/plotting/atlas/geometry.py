@@ -22,7 +22,11 @@ DRAWN_AS = {"ipsi": "lh", "contra": "rh"}
 
 Place: TypeAlias = tuple[str, str]  # the hemisphere, empty on the midline, and the region's key
 # The shipped outlines by atlas. Other atlases reuse these names for regions with other borders.
-_SHIPPED = dict.fromkeys(["aparc", "aparc.pial", None], "desikan-killiany")
+_SHIPPED = {
+    **dict.fromkeys(["aparc", "aparc.pial", None], "desikan-killiany"),
+    "aparc.a2009s": "destrieux",
+    "aparc.DKTatlas": "dkt",
+}
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,20 @@ class InputError(Exception):
         return f"{message} {self.mend}".rstrip()
 
     def at(self, file: str | PathLike[str] | None, place: str | None = None) -> InputError:
-        """The same fault, located by a caller that knows where the input came from."""
+        """Say where the input came from, unless the error already does.
+
+        Parameters
+        ----------
+        file : path-like or None
+            The file that has the fault.
+        place : str, optional
+            Where in the file it is.
+
+        Returns
+        -------
+        InputError
+            The same fault, located.
+        """
         if self.file:
             return self
         return InputError(self.cause, self.mend, file, self.place or place)

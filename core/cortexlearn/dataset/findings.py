@@ -12,8 +12,23 @@ from cortexlearn._utils.phrases import listing
 class Finding:
     """Something that a reader of the results should know.
 
-    `message` is plain words with no subject id and no path, because the report prints it.
-    `detail` may hold both. `str(finding)` is the whole of it, for the terminal.
+    Parameters
+    ----------
+    check : str
+        A short name for the kind of finding.
+    message : str
+        Plain words with no subject's id and no path, because the report prints them.
+    level : {"warning", "note"}, default "warning"
+        Whether it may affect the results, or only tells what was done.
+    subjects : tuple of str, optional
+        The ids that it is about.
+    detail : str, optional
+        More for the terminal, which may hold ids and paths.
+
+    Examples
+    --------
+    >>> print(Finding("quality", "One scan failed its check.", subjects=("sub-07",)))
+    One scan failed its check. (sub-07)
     """
 
     check: str
@@ -29,7 +44,20 @@ class Finding:
 
 @dataclass(frozen=True)
 class Exclusion:
-    """A scan or participant that was left out. `reason` is shared by all left out alike."""
+    """A scan or participant that was left out.
+
+    Parameters
+    ----------
+    subject : str
+        Its id.
+    reason : str
+        Why, in words that are the same for all that were left out alike.
+
+    Examples
+    --------
+    >>> Exclusion("sub-07", "no aseg.stats").reason
+    'no aseg.stats'
+    """
 
     subject: str
     reason: str

@@ -165,7 +165,8 @@ def _combine(
         over: dict[str, set[str]] = {}
         for name, cell in zip(names, row, strict=True):
             over.setdefault(name, set()).add(cell)
-        if any(len(cells) > 1 and "" in cells for name, cells in over.items() if name):
+        repeated = [cells for name, cells in over.items() if name and len(cells) > 1]
+        if any("" in cells or evident("id", cells) for cells in repeated):
             cause = "the header repeats its names, and the first of them have no heading above"
             raise InputError(cause, "Put each heading above the first column that it covers.")
         names = [

@@ -148,6 +148,11 @@ def test_values_outside_the_human_range_are_refused_by_name(column, values):
         load(table(**{column: values}))
 
 
+def test_a_stored_table_opens_whatever_its_units(tmp_path):
+    load(table(Lhippo=4.1), checks_units=False).write(tmp_path / "old.parquet")
+    np.testing.assert_allclose(load(tmp_path / "old.parquet").frame.iloc[:, 0], 4.1 * SPREAD)
+
+
 def test_one_outlier_and_centred_values_are_kept():
     assert load(table(lh_insula_thickness=[3.1] * 7 + [31.0])).frame.iat[7, 0] == 31
     assert load(table(Lthal=list(SPREAD - 1))).frame.notna().all(axis=None)

@@ -21,7 +21,7 @@ from cortexlearn.dataset.sources.long_tables import widen
 from cortexlearn.dataset.sources.merge import merge_tables
 from cortexlearn.dataset.sources.naming import Column, describe_columns
 from cortexlearn.dataset.sources.table import FeatureTable
-from cortexlearn.dataset.sources.units import cannot_be_zero, check_ranges, without_absent
+from cortexlearn.dataset.sources.units import cannot_be_zero, without_absent
 from cortexlearn.io.cells import MISSING_NUMBERS
 from cortexlearn.io.records import Records
 
@@ -200,7 +200,6 @@ def _table(subjects: list[str], columns: _Columns) -> FeatureTable:
     matrix[np.isin(matrix, MISSING_NUMBERS)] = np.nan
     positive = np.array(list(map(cannot_be_zero, features)), bool)
     matrix[positive] = without_absent(matrix[positive])
-    check_ranges(features, matrix)
     frame = pd.DataFrame(matrix.T, pd.Index(subjects, name="subject"), list(numeric), copy=False)
     texts = {name: values for name, (_, values) in columns.items() if name not in numeric}
     if texts:

@@ -24,7 +24,7 @@ from cortexlearn.dataset.sources.consistency import apply_exclusions, check_join
 from cortexlearn.dataset.sources.merge import merge_tables
 from cortexlearn.dataset.sources.roles import choose_features
 from cortexlearn.dataset.sources.table import FeatureTable, Source
-from cortexlearn.dataset.sources.units import check_same_units
+from cortexlearn.dataset.sources.units import check_ranges, check_same_units
 from cortexlearn.io.limits import check_size
 from cortexlearn.io.records import Records
 from cortexlearn.plugin.catalogue import Catalogue, Entry
@@ -49,12 +49,14 @@ def read_sources(
     exclude: Collection[str] = (),
     covariates: Collection[str] = (),
     skip: Collection[Path] = (),
+    checks_units: bool = True,
 ) -> FeatureTable:
     """Read folders, files, globs and DataFrames into one table, sorted by id and by column.
 
     `names` maps a column's name as written to the name to read in its place. `covariates` lists
     columns that must not become features. `skip` holds files, such as the participants', that a
-    folder or glob may cover but that are not sources.
+    folder or glob may cover but that are not sources. A caller that judges each scan's units
+    itself turns `checks_units` off.
     """
     atlas = atlas_name(atlas) if atlas else None
     context: dict[str, Any] = {"atlas": atlas, "id": id, "covariates": tuple(covariates)}
@@ -71,7 +73,11 @@ def read_sources(
             if path != base / source:
                 swept_up.add(str(path))
     tables = _without_strays(tables, swept_up)
-    check_same_units(tables)
+    if checks_units:
+        for name, table in tables:
+            with reading(Path(name)):
+                check_ranges(table)
+        check_same_units(tables)
     merged = merge_tables(keep_atlas(tables, atlas))
     check_joined(tables, merged)
     merged = choose_features(apply_exclusions(merged, exclude), covariates)

@@ -50,6 +50,8 @@ class FeatureTable:
         The absolute paths of the files or folders that were read.
     folders : mapping of str to Path, optional
         Each scan's FreeSurfer folder, where it has one.
+    stored : bool, default=False
+        Whether it was opened from a stored feature table, whose values are taken as they are.
 
     See Also
     --------
@@ -74,6 +76,7 @@ class FeatureTable:
     faults: Mapping[str, InputError] = field(default_factory=dict)
     paths: tuple[Path, ...] = ()
     folders: Mapping[str, Path] = field(default_factory=dict)
+    stored: bool = False
 
     def named(self, *roles: str) -> list[str]:
         """List the columns that have certain roles.
@@ -255,4 +258,5 @@ def _restore(frame: pd.DataFrame, stored: bytes) -> FeatureTable | pd.DataFrame:
         about.exclusions,
         about.findings,
         id_columns=("subject",),
+        stored=True,
     )

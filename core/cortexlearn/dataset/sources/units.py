@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from cortexlearn.anatomy.feature import Feature
 from cortexlearn.anatomy.labels import unit_name
 from cortexlearn.anatomy.vocabulary import PARCELS, TOTALS
 from cortexlearn.dataset.sources.merge import Named
+from cortexlearn.dataset.sources.table import FeatureTable
 
 _LARGE_STRUCTURES = frozenset(
     {"Lateral-Ventricle", "Thalamus", "Caudate", "Putamen", "Pallidum", "Hippocampus", "Amygdala"}
@@ -60,11 +60,16 @@ def without_absent(columns: Floats) -> Floats:
     return np.where((columns == 0) & ~(columns < 0).any(axis=1, keepdims=True), np.nan, columns)
 
 
-def check_ranges(features: Sequence[Feature], columns: Floats) -> None:
-    """Refuse measures of which over a tenth lie outside the human range. A row holds each.
+def check_ranges(table: FeatureTable) -> None:
+    """Refuse measures of which over a tenth lie outside the human range.
 
-    Measures with negative values were centred, and have no range.
+    Measures with negative values were centred, and have no range. Stored tables and subjects'
+    folders are in FreeSurfer's units already.
     """
+    if table.stored or table.folders:
+        return
+    numbers = table.frame.select_dtypes("number")
+    features, columns = [table.features[name] for name in numbers], numbers.to_numpy(float).T
     for feature, values in zip(features, columns, strict=True):
         if feature.name in ("eTIV", "sTIV") and set(values[np.isfinite(values)]) == {100}:
             raise InputError(
@@ -77,6 +82,7 @@ def check_ranges(features: Sequence[Feature], columns: Floats) -> None:
     if not ranges:
         return
     values, (low, high) = columns[list(ranges)], np.array(list(ranges.values())).T[..., None]
+    values = without_absent(values)
     outside, known = (values < low) | (values > high), np.isfinite(values).sum(axis=1)
     counts = outside.sum(axis=1)
     faulty = (counts > np.maximum(known / 10, 1)) | ((counts == known) & (known > 0))

@@ -70,12 +70,24 @@ def some_subsets(width, form):
 forms = st.sampled_from(["prefixes", "forward", "pairs"])
 
 
+def _built_in(name, y):
+    return find(
+        load_catalogue(), "regressor" if y.dtype.kind == "f" else "classifier", name
+    ).component
+
+
 def swept(name, problem, subsets, settings, **request):
     """The answer of a built-in estimator's own sweep, with no plain fit filling in."""
-    kind = "regressor" if problem[1].dtype.kind == "f" else "classifier"
-    component = find(load_catalogue(), kind, name).component
+    component = _built_in(name, problem[1])
     full = [check_options(component, setting) for setting in settings]
     return resolve(component.sweep)(Sweep(*problem, subsets, full, **request))
+
+
+def exported(name, problem, setting):
+    """A built-in estimator's parameters for a saved model, and the function that applies them."""
+    component, whole = _built_in(name, problem[1]), Subsets.prefixes([problem[0].shape[1]])
+    request = Sweep(*problem, whole, [check_options(component, setting)])
+    return resolve(component.export)(request), resolve(component.apply)
 
 
 def sklearn_scores(estimator, problem, columns):

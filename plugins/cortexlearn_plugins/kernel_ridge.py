@@ -155,6 +155,8 @@ class KernelRidge:
         """Parameters for `exported_outputs` that hold no row. See `reduced_set`."""
         if not self.rbf or self.landmarks is None:
             return {"weights": self.weights(width)}
+        if not self.landmarks.any():  # no feature varies, so the model is a constant
+            return {"weights": np.vstack([np.zeros((width, len(self.offsets))), self.offsets])}
         if (reduced := reduced_set(self.landmarks, self.coefficients, tolerance)) is None:
             return None
         return reduced | {

@@ -32,8 +32,6 @@ def reduced_set(
     left, singular, axes = np.linalg.svd(rows, full_matrices=False)
     kept = singular > 1e-8 * singular[0]
     left, singular, axes = left[:, kept], singular[kept], axes[kept]
-    if not kept.any():
-        return None
     # New subjects vary more than the training rows do along the least of their axes.
     variances = (1.2 * singular**2 + 0.6 * np.mean(singular**2)) / len(rows)
     stretch = 2 * np.sqrt(variances / (1 + 4 * variances))  # makes x standard normal

@@ -79,7 +79,7 @@ def compare(name, table):
     start = time.perf_counter()
     fits = run_study(study, jobs=1).folds["fits"].sum()
     ours = time.perf_counter() - start
-    grid = prepare(study).plan.methods.classifiers[0].grid
+    grid = next(iter(prepare(study).analyses[0].plans.values())).methods.estimators[0].grid
     plain = fits * seconds_a_fit(name, grid, *arrays(table))
     print(f"{name:5}{fits:8} fits {plain:8.1f} s {ours:7.2f} s {plain / ours:5.0f}x", flush=True)
 

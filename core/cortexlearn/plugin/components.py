@@ -13,6 +13,50 @@ Callee: TypeAlias = Callable[..., Any] | str
 """A callable, or `"module:attribute"` to put off its import until it is used."""
 
 
+# Paragraphs that several descriptors' docstrings share, filled in where they say `%(name)s`.
+_SHARED_DOCS = {
+    "component": """name : str
+        What a study file calls it.
+    target : callable or str
+        The function or class, or ``"module:attribute"`` to put off its import. Its keyword
+        parameters are the component's options.
+    summary : str, optional
+        One line for the list of components.
+    description : str, optional
+        A sentence or two for a paper's methods, in the past tense. ``$option`` stands for that
+        option's value. Without it the report uses `summary`.
+    citations : sequence of Citation, optional
+        The works to cite after `description`.
+    thread_safe : bool, default=False
+        A promise that the target uses no global state, such as ``np.random.seed``, and starts no
+        threads. Studies made only of such components start sooner.
+    cost : float, default=0.002
+        Rough seconds for one call or fit on 100 rows and 100 columns, for ``cortex check``.
+    example : mapping, optional
+        The options that the conformance checks use. It is needed where an option has no default.
+    targets : collection of {"classes", "continuous"}
+        The kinds of target that it serves. By default a regressor serves continuous targets, and
+        any other component serves classes.""",
+    "estimator": """grid : mapping of str to sequence, optional
+        The values to tune, for each option that the study leaves out. Ties go to the first.
+    sweep : callable or str, optional
+        ``sweep(request)`` answers a `Sweep` of many fits with a `Swept`, or declines with None.
+    capacity : callable or str, optional
+        ``capacity(params, rows, classes)`` gives the most features that these parameters can be
+        fitted on: None for any number, and 0 if the combination does not exist.
+    ignores : callable or str, optional
+        ``ignores(params)`` gives the options that have no effect beside the others.
+    takes_sample_weight : bool, default=False
+        Whether ``fit`` takes ``sample_weight``, and `sweep` and `export` honour the request's.
+    export : callable or str, optional
+        ``export(request)`` makes the one fit of a `Sweep`, on all its columns, and gives the fitted
+        parameters as numbers, text, arrays and containers of those. They must hold no training
+        row. It gives None if the fit cannot do without rows.
+    apply : callable or str, optional
+        ``apply(parameters, X)`` scores rows from what `export` gave, as one fit of a `Swept`.""",
+}
+
+
 def resolve(target: Callee) -> Callable[..., Any]:
     """The callable behind a target."""
     found: Callable[..., Any] = resolve_name(target) if isinstance(target, str) else target
@@ -21,18 +65,7 @@ def resolve(target: Callee) -> Callable[..., Any]:
 
 @dataclass(frozen=True)
 class Component:
-    """What every component has. The target's keyword parameters are the component's options.
-
-    `thread_safe` promises that the target uses no global state, such as `np.random.seed`, and
-    starts no threads. Studies made only of such components run on threads or in forks, and so skip
-    the start of new interpreters.
-    `cost` is the rough time in seconds of one call or fit on 100 rows and 100 columns, for the
-    estimate of `cortex check`. `example` holds the options that the conformance checks run it
-    with, and is needed where an option has no default.
-    `targets` names the kinds of target that it serves: `"classes"`, `"continuous"` or both.
-    `description` is a whole sentence or two for a paper's methods, in the past tense, and
-    `citations` are the works to cite after it. Without it the report uses `summary`.
-    """
+    """The fields that every descriptor has."""
 
     kind: ClassVar[str]
     name: str
@@ -45,6 +78,10 @@ class Component:
     cost: float = 2e-3
     example: Mapping[str, Any] = field(default_factory=dict, hash=False)
     targets: Collection[str] = field(default=("classes",), hash=False)
+
+    def __init_subclass__(cls) -> None:
+        for key, text in _SHARED_DOCS.items():
+            cls.__doc__ = cls.__doc__ and cls.__doc__.replace(f"%({key})s", text)
 
     def __post_init__(self) -> None:
         name: object = self.name
@@ -69,12 +106,25 @@ class Component:
 
 @dataclass(frozen=True)
 class Loader(Component):
-    """Reads a file or folder: `target(path)` gives a `FeatureTable`, or a DataFrame with a text
-    column `subject`.
+    """A reader of one format of file or folder.
 
-    `recognises(path)` says from the content whether the path is in this format. Of the loaders
-    that say yes, the one with the highest `priority` reads it. `sample(folder)` writes a small file
-    in the format, for the conformance checks, and gives its path.
+    ``target(path)`` gives a `FeatureTable`, or a DataFrame with a text column ``subject``.
+
+    Parameters
+    ----------
+    %(component)s
+    recognises : callable or str
+        ``recognises(path)`` says from the content whether the path is in this format.
+    priority : int, default=0
+        Of the loaders that recognise a path, the one with the highest priority reads it.
+    sample : callable or str, optional
+        ``sample(folder)`` writes a small file for the conformance checks, and gives its path.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> Loader("lab", pd.read_csv, recognises=lambda path: path.suffix == ".lab").kind
+    'loader'
     """
 
     kind: ClassVar[str] = "loader"
@@ -86,10 +136,18 @@ class Loader(Component):
 
 @dataclass(frozen=True)
 class Preprocessor(Component):
-    """A step before selection: `target(**options)` gives an object with `fit(X, y)` and
-    `transform(X)`, such as any scikit-learn transformer. `fit` sees training rows only.
+    """A step that is fitted on each training split, before selection.
 
-    Core also passes these, to a method that names them:
+    ``target(**options)`` gives an object with ``fit(X, y)`` and ``transform(X)``, such as any
+    scikit-learn transformer.
+
+    Parameters
+    ----------
+    %(component)s
+
+    Notes
+    -----
+    cortex also passes these, to a method that names them:
 
     - `features`, to `fit`: a `Feature` for each column of X;
     - `groups`, to `fit`: each row's label as text;
@@ -111,10 +169,21 @@ class Preprocessor(Component):
 
 @dataclass(frozen=True)
 class Selector(Component):
-    """Ranks features: `target(X, y, **options)` gives one score a column, higher is better.
+    """A ranking of features.
 
-    X holds training rows only and y is 0..c-1. A score of `-inf` rules a column out. With
-    `ranks=False` the scores carry no order, and all columns that are not ruled out go on together.
+    ``target(X, y, **options)`` gives one score for each column, higher being better. ``-inf`` rules
+    a column out. X holds training rows only, and y their classes as 0..c-1, or else floats.
+
+    Parameters
+    ----------
+    %(component)s
+    ranks : bool, default=True
+        If false, the scores carry no order, and all columns that are not ruled out go on together.
+
+    Examples
+    --------
+    >>> Selector("variance", lambda X, y: X.var(axis=0), targets=["classes", "continuous"]).name
+    'variance'
     """
 
     kind: ClassVar[str] = "selector"
@@ -124,14 +193,7 @@ class Selector(Component):
 
 @dataclass(frozen=True)
 class Estimator(Component):
-    """What classifiers and regressors share. `target(**params)` gives a scikit-learn estimator.
-
-    - `grid`: the values tuned for each option that the study leaves out.
-    - `sweep(Sweep)`: many fits in one call, as a `Swept`, or None to decline.
-    - `capacity(params, rows, classes)`: the most features that these parameters can be fitted on,
-      None for any number. 0 says that the combination does not exist, and takes it off the grid.
-    - `ignores(params)`: the options that have no effect beside the others, so are not tuned.
-    """
+    """The fields that classifiers and regressors share."""
 
     _: KW_ONLY
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict, hash=False)
@@ -156,14 +218,46 @@ class Estimator(Component):
 
 @dataclass(frozen=True)
 class Classifier(Estimator):
-    """`target(**params)` gives a scikit-learn classifier."""
+    """A model of classes: ``target(**params)`` gives a new scikit-learn classifier.
+
+    Parameters
+    ----------
+    %(component)s
+    %(estimator)s
+
+    See Also
+    --------
+    Regressor : The same for a continuous target.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import RidgeClassifier
+    >>> Classifier("ridge", RidgeClassifier, grid={"alpha": [10.0, 1.0]}).targets
+    ('classes',)
+    """
 
     kind: ClassVar[str] = "classifier"
 
 
 @dataclass(frozen=True)
 class Regressor(Estimator):
-    """`target(**params)` gives a scikit-learn regressor."""
+    """A model of a continuous target: ``target(**params)`` gives a new scikit-learn regressor.
+
+    Parameters
+    ----------
+    %(component)s
+    %(estimator)s
+
+    See Also
+    --------
+    Classifier : The same for classes.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import HuberRegressor
+    >>> Regressor("huber", HuberRegressor, grid={"alpha": [10.0, 1.0]}).targets
+    ('continuous',)
+    """
 
     kind: ClassVar[str] = "regressor"
     _: KW_ONLY

@@ -13,6 +13,15 @@ ENTRY_POINT_GROUP = "cortexlearn.v1"
 
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
+"""Mark a function as one of the hooks below. It is pluggy's marker, for this project.
+
+Examples
+--------
+>>> from cortexlearn import Selector, hookimpl
+>>> @hookimpl
+... def cortex_selectors():
+...     return [Selector("variance", lambda X, y: X.var(axis=0))]
+"""
 
 
 @hookspec

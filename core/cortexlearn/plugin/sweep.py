@@ -18,18 +18,42 @@ def count_classes(y: Array) -> int:
 
 @dataclass(frozen=True)
 class Subsets:
-    """Sets of columns. Set `i` is the first `shared[i]` columns, then the columns `extra[i]`.
+    """Sets of columns, each of which is some leading columns and then a few more.
 
-    `shared` never falls, so a sweep can keep running sums over the leading columns and never
-    has to subtract one. Prefixes of a ranking have no extra columns, and a forward search has one.
+    Iterating yields each set's column numbers. Prefixes of a ranking have no extra columns, and
+    the steps of a forward search have one.
+
+    Parameters
+    ----------
+    shared : ndarray of int, of shape (sets,)
+        How many leading columns each set has. It never falls, so a sweep can keep running sums.
+    extra : ndarray of int, of shape (sets, width)
+        Each set's further columns.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> [columns.tolist() for columns in Subsets(np.array([2, 2]), np.array([[4], [9]]))]
+    [[0, 1, 4], [0, 1, 9]]
     """
 
-    shared: Ints  # (sets,)
-    extra: Ints  # (sets, width)
+    shared: Ints
+    extra: Ints
 
     @classmethod
     def prefixes(cls, sizes: Sequence[int] | Ints) -> Subsets:
-        """The first `size` columns, for each of the rising `sizes`."""
+        """Make sets of leading columns.
+
+        Parameters
+        ----------
+        sizes : sequence of int
+            The number of columns in each set, in rising order.
+
+        Returns
+        -------
+        Subsets
+            A set for each size.
+        """
         return cls(np.array(sizes, dtype=np.int64), np.empty((len(sizes), 0), dtype=np.int64))
 
     @property
@@ -49,17 +73,51 @@ class Subsets:
 
 @dataclass(frozen=True)
 class Sweep:
-    """A request for one fit for every subset and setting. Held-out labels are not in it."""
+    """A request for one fit for every subset and setting. Held-out targets are not in it.
 
-    X: Floats  # (training rows, columns)
-    y: Array  # (training rows,): integers that hold every class 0..c-1, or else floats
-    X_test: Floats  # (held-out rows, columns)
+    Parameters
+    ----------
+    X : ndarray of shape (training rows, columns)
+        The preprocessed training rows, with no missing value.
+    y : ndarray of shape (training rows,)
+        Integers that hold every class 0..c-1, or floats for a continuous target.
+    X_test : ndarray of shape (held-out rows, columns)
+        The rows to score.
+    subsets : Subsets
+        The columns of each fit.
+    settings : sequence of mapping
+        The parameters of each fit, with defaults filled in.
+    seed : int, default=0
+        For any random numbers.
+    explain : bool, default=False
+        Whether there is one subset and one setting, and a linear model's weights are wanted.
+    features : sequence of Feature, optional
+        One for each column, where they are known.
+    sample_weight : ndarray of shape (training rows,), optional
+        Positive weights with mean 1. Only an estimator with ``takes_sample_weight`` gets any.
+
+    See Also
+    --------
+    Swept : The answer.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from cortexlearn import Subsets
+    >>> X, y = np.eye(4), np.array([0, 0, 1, 1])
+    >>> Sweep(X, y, X[:3], Subsets.prefixes([1, 4]), [{"C": 1.0}]).blank().shape
+    (2, 1, 3)
+    """
+
+    X: Floats
+    y: Array
+    X_test: Floats
     subsets: Subsets
-    settings: Sequence[Mapping[str, Any]]  # parameters of the target, with defaults filled in
+    settings: Sequence[Mapping[str, Any]]
     seed: int = 0
-    explain: bool = False  # there is one subset and one setting, and its weights are wanted
-    features: Sequence[Any] = ()  # a `Feature` for each column, where they are known
-    sample_weight: Floats | None = None  # (training rows,): positive, with mean 1
+    explain: bool = False
+    features: Sequence[Any] = ()
+    sample_weight: Floats | None = None
 
     @property
     def n_classes(self) -> int:
@@ -67,7 +125,13 @@ class Sweep:
         return count_classes(self.y)
 
     def blank(self) -> Floats:
-        """An array of the shape that `Swept.scores` must have, with no fit answered yet."""
+        """Make an array of scores in which no fit is answered yet.
+
+        Returns
+        -------
+        ndarray
+            NaN, in the shape that the scores of a `Swept` must have.
+        """
         per_class = () if self.n_classes <= 2 else (self.n_classes,)
         shape = (len(self.subsets), len(self.settings), len(self.X_test), *per_class)
         return np.full(shape, np.nan)
@@ -76,14 +140,19 @@ class Sweep:
 class Swept(NamedTuple):
     """A sweep's answer.
 
-    `scores` is (subsets, settings, held-out rows) for two classes, where above 0 means class 1.
-    For more it has a last axis of classes, and the highest wins. A score is what the classifier's
-    `decision_function` gives, or else `predict_proba`: for two classes, p1 - p0. A regressor's
-    scores are its predictions, in the same shape as for two classes. Core makes a plain fit
-    wherever a sweep leaves NaN, and counts infinity as a fit that did not converge.
+    Parameters
+    ----------
+    scores : ndarray of shape (subsets, settings, held-out rows[, classes])
+        What a classifier's ``decision_function`` gives, or else ``predict_proba``, or a regressor's
+        predictions. For two classes there is one score, such as p1 - p0, and above 0 means class 1.
+        Beyond two there is a last axis of classes, and the highest wins. cortex makes a plain fit
+        wherever a sweep leaves NaN, and counts infinity as a fit that did not converge.
+    weights : ndarray of shape (scores of a row, columns + 1), optional
+        For a linear model under ``explain``: each column's weight, and then the intercept.
 
-    `weights` answers `explain` for a linear model: a row for each score, holding a weight for each
-    column of the subset and then the intercept.
+    See Also
+    --------
+    Sweep : The request.
     """
 
     scores: Floats

@@ -35,7 +35,7 @@ _SET_UP = (
 class Outcome:
     """How one conformance rule came out.
 
-    Attributes
+    Parameters
     ----------
     rule : str
         The rule's name, such as ``"repeatable"``.

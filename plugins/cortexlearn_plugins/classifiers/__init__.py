@@ -3,6 +3,7 @@
 from typing import Any
 
 from cortexlearn import Classifier, hookimpl
+from cortexlearn_plugins.descriptions import described
 
 _CRITERIA = ["gini", "entropy"]
 _SAVED_TREES = "cortexlearn_plugins.saved_trees:apply"
@@ -16,7 +17,7 @@ def _built_in(name: str, module: str, target: str, *helpers: str, **fields: Any)
 
 @hookimpl
 def cortex_classifiers() -> list[Classifier]:
-    return [
+    built_in = [
         _built_in(
             "lr",
             "logistic",
@@ -103,3 +104,4 @@ def cortex_classifiers() -> list[Classifier]:
             cost=1e-3,
         ),
     ]
+    return described(built_in)

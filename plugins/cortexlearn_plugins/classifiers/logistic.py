@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
+from inspect import signature
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ from cortexlearn_plugins.kernels.logistic_ridge import fit_tall, fit_wide
 from cortexlearn_plugins.sweeping import grouped, selections
 from cortexlearn_plugins.weighting import ClassWeight, row_weights, sklearn_weight
 
-_TALL = 1000  # rows
+_TALL, _MANY = 1000, 400  # rows, columns
 
 
 def logistic(
@@ -36,8 +37,10 @@ def logistic(
     from sklearn.multiclass import OneVsRestClassifier
 
     share = _l1_share({"penalty": penalty, "l1_ratio": l1_ratio})
+    # scikit-learn 1.10 deprecates C in favour of its inverse.
+    strength = {"alpha": 1 / C} if "alpha" in signature(LogisticRegression).parameters else {"C": C}
     model = LogisticRegression(
-        C=C,
+        **strength,
         l1_ratio=share,
         solver="saga" if share else "lbfgs",
         tol=1e-6,
@@ -87,6 +90,13 @@ def sweep(request: Sweep) -> Swept:
     return Swept(blank, np.array(last) if request.explain else None)
 
 
+def _route(rows: int, width: int) -> Literal["newton", "tall", "wide"]:
+    """The fastest way to a ridge fit of this shape."""
+    if rows > max(_TALL, 2 * width) or rows > width > _MANY:
+        return "tall"
+    return "wide" if width > rows + 16 else "newton"
+
+
 class _Design:
     """The training rows, centred, in the layout of whichever solver suits a subset's shape."""
 
@@ -98,8 +108,9 @@ class _Design:
         return np.asarray(self._X - self.centre)
 
     def fit(self, subset: Any, loss: Loss, found: Floats) -> Bools:
-        rows, width, ridge = len(self._X), found.shape[1], not loss.l1.any()
-        if ridge and rows > max(_TALL, 2 * width):
+        rows, width = len(self._X), found.shape[1]
+        route = "newton" if loss.l1.any() else _route(rows, width)
+        if route == "tall":
             rough, tried = np.ones((rows, width), dtype=np.float32), found.copy()
             np.subtract(self._X[:, subset], self.centre[subset], out=rough[:, :-1])
             with np.errstate(all="ignore"):  # what overflows does not settle
@@ -107,7 +118,7 @@ class _Design:
             found[settled] = tried[settled]
             if settled.all():
                 return settled
-        if ridge and width > rows + 16:
+        if route == "wide":
             return fit_wide(self._centred[:, subset].T, loss, found)
         columns = np.ones((width, rows))
         columns[:-1] = self._centred[:, subset].T

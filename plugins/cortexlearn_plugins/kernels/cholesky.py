@@ -2,7 +2,7 @@
 
 U is unit upper triangular, in the first `size` rows and columns of a larger array whose diagonal
 holds 1/D. Rows are short, so the solves take four at a time: entering a loop costs more than
-running it.
+running it. Invariant: every pivot is positive, so the factor is that of a definite matrix.
 """
 
 from cortexlearn import Floats

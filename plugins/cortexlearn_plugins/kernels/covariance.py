@@ -1,4 +1,8 @@
-"""Σ⁻¹μ for discriminant analysis, solved over rows or over columns, whichever are fewer."""
+"""Σ⁻¹μ for discriminant analysis, solved over rows or over columns, whichever are fewer.
+
+Over rows it uses Woodbury's identity, and shrinkage is Ledoit and Wolf's. Invariant: a covariance
+that is nearly singular gets no answer here, and is left to scikit-learn.
+"""
 
 from __future__ import annotations
 

@@ -3,7 +3,8 @@
 It minimises Σ weight·log(1 + exp(−y·f)) + l1·‖w‖₁ + l2·‖w‖²/2. The last row of `columns` is all
 ones, and its coefficient, the intercept, is not penalised. A Hessian is kept for as long as steps
 converge fast with it, and each quadratic model is solved exactly, so the scale of a column does
-not matter.
+not matter. The model's solver is the feature-sign search for the lasso. Invariant: a step is
+halved until the objective falls, and a fit ends only when the exact gradient promises no more.
 """
 
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from cortexlearn_plugins.kernels.vectorised import copy, decay, log1p
 
 MAX_MEMBERS = 2500  # columns in a Hessian
 TOLERANCE = 1e-12  # the fall that a step promises, as a share of the objective
+_BLOCK = 64
 
 
 class Loss(NamedTuple):
@@ -64,12 +66,32 @@ def _members(w: Floats, gradient: Floats, l1: float, rows: int) -> Ints:
 
 
 @compiled
-def _hessian(columns: Floats, members: Ints, weight: Floats, miss: Floats) -> Floats:
-    n = len(miss)
-    root, scaled = np.empty(n), np.empty((len(members), n))
+def _hessian(
+    columns: Floats, members: Ints, weight: Floats, miss: Floats, penalty: float
+) -> Floats:
+    """Of the loss alone. It only steers the steps, so single precision serves where its rounding
+    is far below the penalty."""
+    count, n = len(members), len(miss)
+    root, H, largest = np.empty(n), np.empty((count, count)), 0.0
     for i in span(0, n):
         root[i] = np.sqrt(weight[i] * miss[i] * (1 - miss[i]))
-    for place in span(0, len(members)):
+    if _BLOCK // 2 < count < n:
+        rough = np.empty((count, n), dtype=np.float32)
+        for place in span(0, count):
+            square, member = 0.0, members[place]
+            for i in span(0, n):
+                rough[place, i] = value = columns[member, i] * root[i]
+                square += value * value
+            largest = max(largest, square)
+        if largest < 1e4 * penalty:
+            for start in range(0, count, _BLOCK):  # the lower triangle, a band at a time
+                band = np.dot(rough[start : start + _BLOCK], rough[: start + _BLOCK].T)
+                for row in range(len(band)):
+                    for other in span(0, start + row + 1):
+                        H[start + row, other] = H[other, start + row] = band[row, other]
+            return H
+    scaled = np.empty((count, n))
+    for place in span(0, count):
         for i in span(0, n):
             scaled[place, i] = columns[members[place], i] * root[i]
     return np.asarray(np.dot(scaled, scaled.T))
@@ -242,7 +264,7 @@ def fit_path(columns: Floats, loss: Loss, coefficients: Floats) -> Bools:
                 members = _members(w, gradient, l1, n)
                 if len(members) > MAX_MEMBERS:
                     return converged
-                H, size = _hessian(columns, members, loss.weight, miss), -1
+                H, size = _hessian(columns, members, loss.weight, miss, l1 + l2), -1
             count = len(members)
             if size < 0:
                 size, U, free = 0, np.empty((count, count)), np.empty(count, dtype=np.int64)

@@ -1,7 +1,8 @@
 """Ridge logistic regression at the two shapes where a Hessian for each fit costs too much.
 
 Both take and fill `coefficients`, a row for each strength with the intercept last, and say which
-rows reached the optimum.
+rows reached the optimum. One uses the representer theorem, and the other Polak and Ribière's
+preconditioned conjugate gradients. Invariant: both stop by `fit_path`'s test or a stricter one.
 """
 
 from __future__ import annotations

@@ -1,5 +1,8 @@
 """The SVM's dual, solved exactly by a warm-started active-set method.
 
+This is the textbook method for a convex quadratic program, with an updated Cholesky factor.
+Invariant: β is always feasible, and rows outside the free set are at a bound.
+
 With β = αy, it minimises ½βᵀKβ − yᵀβ subject to Σβ = 0 and 0 ≤ βy ≤ cap. A row whose cap is 0
 takes no part, so every pair of classes shares one Gram matrix. The residual is r = y − Kβ: at the
 optimum it equals the intercept on every free row. The factor is of K + shift on the free rows,
@@ -24,6 +27,7 @@ from cortexlearn_plugins.kernels.vectorised import argmax
 
 TOLERANCE = 1e-9
 WORST_TOLERANCE = 1e-5  # past this, rounding in K has hidden the answer
+_FREE_PER_JOINER = 16  # a step costs the square of the free rows, so many let more join at once
 
 
 class Duals(NamedTuple):
@@ -91,7 +95,7 @@ def solve(K: Floats, duals: Duals, q: int) -> float:
     y, cap, beta, r = duals.y[q], duals.cap[q], duals.beta[q], duals.residual[q]
     free, U, size, shift = duals.free[q], duals.factor[q], duals.size[q], duals.shift[q]
     applied, step, ones, gap = duals.work[1], duals.work[2], duals.work[3], duals.work[4]
-    column, excess = duals.work[0], duals.work[5]
+    column, excess, wants = duals.work[0], duals.work[5], duals.work[6]
     n, scale, level = len(y), 1e-300, 0.0
     for i in span(0, n):
         applied[i], scale = beta[i], max(scale, K[i, i])
@@ -146,18 +150,24 @@ def solve(K: Floats, duals: Duals, q: int) -> float:
             continue
         # With no free row there is no level. From below all, the highest residual wants most.
         against = level if size else -2 * (1 + scale * total)
-        worst, violation = _worst_row(r, against, y, cap, beta, column)
+        worst, violation = _worst_row(r, against, y, cap, beta, wants)
         if violation <= 2 * tolerance:
             duals.size[q], duals.shift[q] = size, shift * (tolerance <= WORST_TOLERANCE)
             if tolerance > WORST_TOLERANCE:
                 return np.nan
             return level if inside else intercept(r, y, cap, beta)
-        rest = 1.0
-        _free_row(K, worst, free, size, U, shift, column)
-        for place in span(0, size):
-            rest -= column[place] * ones[place]
-        excess[size] = gap[size] = r[worst] - level
-        ones[size], size = rest, size + 1
+        for _ in range(1 + size // _FREE_PER_JOINER):
+            rest, own = 1.0, r[worst] - level
+            _free_row(K, worst, free, size, U, shift, column)
+            excess[size] = own
+            for place in span(0, size):
+                rest, own = rest - column[place] * ones[place], own - column[place] * gap[place]
+            ones[size], gap[size], wants[worst], size = rest, own, 0.0, size + 1
+            if size < _FREE_PER_JOINER or U[size - 1, size - 1] * shift > 1e6:  # nearly dependent
+                break
+            worst = argmax(wants, n)
+            if wants[worst] < max(violation / 4, 4 * tolerance):
+                break
     for i in range(n):
         beta[i] = 0.0
     duals.shift[q] = 0.0

@@ -1,8 +1,10 @@
 """The linear SVM on columns so unlike in size that a Gram matrix would round the answer away.
 
-An augmented Lagrangian with Newton steps. The hinge is rounded off within a band of the margin,
-and the band narrows as the multipliers settle, so the answer is that of the hinge itself. Only rows
-inside the band enter the Hessian.
+The augmented Lagrangian method (method of multipliers), with semismooth Newton steps.
+Invariant: each multiplier stays between 0 and its row's cap.
+
+The hinge is rounded off within a band of the margin, and the band narrows as the multipliers
+settle, so the answer is that of the hinge itself. Only rows inside the band enter the Hessian.
 """
 
 from __future__ import annotations

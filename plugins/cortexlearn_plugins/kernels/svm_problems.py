@@ -10,7 +10,7 @@ from cortexlearn import Floats, Ints
 from cortexlearn_plugins.weighting import row_weights
 
 MAX_GRAM_ROWS = 3000
-_FEW_ROWS, _FEW_ROWS_FOR_SMALL_STEPS = 700, 1800
+_FEW_ROWS, _FEW_ROWS_FOR_SMALL_STEPS = 1000, 1800
 
 
 def class_pairs(n_classes: int) -> list[tuple[int, int]]:

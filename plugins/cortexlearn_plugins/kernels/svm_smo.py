@@ -8,9 +8,9 @@ Invariant: every step keeps β within its bounds and Σβ at 0.
 import numpy as np
 
 from cortexlearn import Bools, Floats
-from cortexlearn_plugins.kernels.jit import inlined, kernel, span, unsigned
+from cortexlearn_plugins.kernels.jit import compiled, inlined, kernel, span, unsigned
 from cortexlearn_plugins.kernels.svm_dual import Duals, intercept, reset_residual
-from cortexlearn_plugins.kernels.vectorised import argmax
+from cortexlearn_plugins.kernels.vectorised import LOWEST, PLACE_BITS, tagged
 
 _TOLERANCE = 1e-7
 
@@ -31,35 +31,38 @@ def solve_smo(matrices: Floats, duals: Duals, follows: Bools, scores: Floats) ->
                 scores[at, q, j] = bias - duals.residual[last, n + j]
 
 
-@inlined
+@compiled
 def _solve(K: Floats, duals: Duals, q: int) -> float:
     """Fill in β and give the intercept, or NaN if no optimum was reached."""
     y, cap, beta, r = duals.y[q], duals.cap[q], duals.beta[q], duals.residual[q]
-    floor, ceiling, own, merit = duals.work[0], duals.work[1], duals.work[2], duals.work[3]
-    n, lowest = len(y), 0.0
+    floor, ceiling, own = duals.work[0], duals.work[1], duals.work[2]
+    n, i, j, step, lowest = len(y), unsigned(0), unsigned(0), 0.0, 0.0
     reset_residual(r, y)
     for row in range(n):
         beta[row], own[row] = 0.0, K[row, row]
         floor[row], ceiling[row] = min(cap[row] * y[row], 0.0), max(cap[row] * y[row], 0.0)
     for _ in range(200 * n):
+        best = LOWEST
         for row in span(0, n):  # libsvm's positive class is the first, so it starts by lowering
-            below = lowest - r[row]
-            merit[row] = below if beta[row] > floor[row] else -np.inf
-        i = unsigned(argmax(merit, n))
-        lowest, own_i, violators = r[i], own[i], 0
+            r[row] = moved = r[row] + step * (K[i, row] - K[j, row])
+            best = max(best, tagged(lowest - moved if beta[row] > floor[row] else -np.inf, row))
+        i = unsigned(best & PLACE_BITS)
+        lowest, own_i, violators, best = r[i], own[i], 0, LOWEST
         for row in span(0, n):
             gap = max(r[row] - lowest, 0.0) * (beta[row] < ceiling[row])
-            merit[row] = gap * gap / _curvature(own_i, own[row], K[i, row])
+            best = max(best, tagged(gap * gap / _curvature(own_i, own[row], K[i, row]), row))
             violators += gap >= _TOLERANCE
         if not violators:
+            for row in span(0, n):
+                share = beta[row]
+                for held_out in span(n, len(r)):
+                    r[held_out] -= share * K[row, held_out]
             return intercept(r, y, cap, beta)
-        j = unsigned(argmax(merit, n))
+        j = unsigned(best & PLACE_BITS)
         down, up = beta[i] - floor[i], ceiling[j] - beta[j]
         step = min((r[j] - lowest) / _curvature(own_i, own[j], K[i, j]), down, up)
         beta[i] = floor[i] if step == down else beta[i] - step
         beta[j] = ceiling[j] if step == up else beta[j] + step
-        for row in span(0, len(r)):
-            r[row] += step * (K[i, row] - K[j, row])
     return np.nan
 
 

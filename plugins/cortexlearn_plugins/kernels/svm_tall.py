@@ -1,8 +1,9 @@
 """The linear SVM on more rows than a Gram matrix pays for.
 
 Only rows near the margin decide the answer. Rough steps (ADMM, in single precision) find them, on
-fewer rows each round, and the exact dual is solved on the last few. Every row is then checked, so
-the rough steps bear on the time and never on the answer.
+fewer rows each round, and the exact dual is solved on the last few. Every row is then checked.
+Invariant: a solution is accepted only if all rows meet the optimality conditions, so the rough
+steps change the time and never the answer.
 """
 
 from __future__ import annotations

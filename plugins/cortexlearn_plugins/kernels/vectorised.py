@@ -1,4 +1,7 @@
-"""Functions that compiled loops can run on several values at once, as the library ones cannot."""
+"""Functions that compiled loops can run on several values at once, as the library ones cannot.
+
+exp and log1p are Taylor series on a reduced range. Invariant: they agree with libm to 13 digits.
+"""
 
 import math
 
@@ -10,8 +13,8 @@ from cortexlearn_plugins.kernels.jit import compiled, inlined, signed, span
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
 _ATANH_SERIES = tuple(1 / power for power in range(33, 0, -2))
 _LOG_2 = math.log(2)
-_PLACE_BITS = 2**20 - 1
 _ALL_BUT_SIGN = 2**63 - 1
+PLACE_BITS, LOWEST = 2**20 - 1, -_ALL_BUT_SIGN
 
 
 @inlined
@@ -41,13 +44,23 @@ def tanh(x: float) -> float:
 
 
 @inlined
+def tagged(value: float, place: int) -> int:
+    """An integer in the order of the values, whose `PLACE_BITS` hold `place`.
+
+    The maximum of these is an argmax that vectorises. Values that agree to nine digits tie, and
+    the later place wins.
+    """
+    bits = np.float64(value).view(np.int64)
+    return int(((bits ^ ((bits >> 63) & _ALL_BUT_SIGN)) & ~PLACE_BITS) | signed(place))
+
+
+@compiled
 def argmax(values: Floats, count: int) -> int:
-    """Among the first `count`. Values that agree to nine digits tie, and the later one wins."""
-    bits, best = values.view(np.int64), -_ALL_BUT_SIGN
+    """Among the first `count`, with ties as in `tagged`."""
+    best = LOWEST
     for i in span(0, count):
-        ordered = bits[i] ^ ((bits[i] >> 63) & _ALL_BUT_SIGN)  # integers in the floats' order
-        best = max(best, (ordered & ~_PLACE_BITS) | signed(i))
-    return best & _PLACE_BITS
+        best = max(best, tagged(values[i], i))
+    return best & PLACE_BITS
 
 
 @compiled

@@ -3,6 +3,7 @@
 from functools import partial
 
 from cortexlearn import Regressor, hookimpl
+from cortexlearn_plugins.descriptions import described
 
 _HERE = __name__
 
@@ -10,7 +11,7 @@ _HERE = __name__
 @hookimpl
 def cortex_regressors() -> list[Regressor]:
     regressor = partial(Regressor, thread_safe=True)
-    return [
+    built_in = [
         regressor(
             "ridge",
             f"{_HERE}.linear:ridge",
@@ -59,3 +60,4 @@ def cortex_regressors() -> list[Regressor]:
             cost=0.15,
         ),
     ]
+    return described(built_in)

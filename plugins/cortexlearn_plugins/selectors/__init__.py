@@ -3,6 +3,7 @@
 from functools import partial
 
 from cortexlearn import Selector, hookimpl
+from cortexlearn_plugins.descriptions import described
 
 _HERE = __name__
 
@@ -10,7 +11,7 @@ _HERE = __name__
 @hookimpl
 def cortex_selectors() -> list[Selector]:
     selector = partial(Selector, thread_safe=True, targets=("classes", "continuous"))
-    return [
+    built_in = [
         selector(
             "ttest",
             f"{_HERE}.univariate:ttest",
@@ -43,3 +44,4 @@ def cortex_selectors() -> list[Selector]:
             cost=0,
         ),
     ]
+    return described(built_in)

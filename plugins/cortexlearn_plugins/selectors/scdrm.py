@@ -42,7 +42,10 @@ def scdrm(X: Floats, y: Array, *, penalty: Annotated[float, Interval(gt=0, le=1)
 
 @kernel
 def _descend(columns: Floats, residual: Floats, threshold: float, weights: Floats) -> bool:
-    """Block coordinate descent. Between passes over all columns it settles the non-zero ones."""
+    """Block coordinate descent for the group lasso, with passes over the non-zero rows in between.
+
+    Invariant: `residual` is that of `weights`, and no step raises the objective.
+    """
     width, n = columns.shape
     squares, pull = np.zeros(width), np.empty(len(residual))
     for j in span(0, width):

@@ -114,7 +114,7 @@ def test_linear_fit_has_no_duality_gap_at_any_scale(problem, C, weighting):
 @pytest.mark.parametrize("classes", [2, 3])
 def test_many_rows_need_no_gram_matrix_for_the_same_answer(classes, monkeypatch):
     monkeypatch.setattr(svm_paths, "sweep", None)
-    problem = make_problem(0, rows=900, columns=10, classes=classes)
+    problem = make_problem(0, rows=1100, columns=10, classes=classes)
     subsets = Subsets.prefixes([2, 10])
     settings = [{"kernel": "linear", "C": C} for C in (0.01, 1.0)]
     scores = swept("svm", problem, subsets, settings).scores

@@ -52,7 +52,7 @@ def test_svm_rfe_equals_scikit_learns(problem, step):
 
 
 def test_svm_rfe_on_many_rows_equals_scikit_learns():
-    X, y, _ = make_problem(0, rows=800, columns=6)
+    X, y, _ = make_problem(0, rows=1050, columns=6)
     ranking = RFE(SVC(kernel="linear", tol=1e-9), n_features_to_select=1).fit(X, y).ranking_
     np.testing.assert_array_equal(7 - svm_rfe(X, y, class_weight="none"), ranking)
 

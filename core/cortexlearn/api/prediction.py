@@ -268,6 +268,7 @@ def _read_table(data: DataSettings, models: Sequence[Saved], catalogue: Catalogu
         exclude=data.exclude,
         covariates=[*(study.roles | data.roles).values()],
         skip=[file.path for file in files if file.path],
+        checks_units=False,
     )
 
 

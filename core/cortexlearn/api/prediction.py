@@ -205,8 +205,8 @@ def predict(
         raise InputError("--controls and --adaptation both adapt the scans", "Give one of them.")
     if (folder := results.folder if isinstance(results, Results) else Path(results)) is None:
         raise InputError("these results have no saved models", "Run the study with `out`.")
-    plugins, models = list(plugins), read_models(folder, SAVED_KINDS)
-    catalogue, every = load_catalogue(plugins), list(models.values())
+    catalogue = load_catalogue(plugins := list(plugins))
+    every = list((models := read_models(folder, SAVED_KINDS, catalogue)).values())
     given = {"participants": participants, "id": id, "label": label, "exclude": tuple(exclude)}
     data = DataSettings.model_validate({"sources": flatten(sources), **given})
     kept = (
@@ -234,7 +234,9 @@ def predict(
     findings = [*(f for own in answers for f in own.findings), *_unknown_labels(new, every)]
     if controls is not None and not new.corrections:
         causes = dict.fromkeys(f.message for f in findings if f.check == "controls")
-        raise InputError(" ".join(causes) or "the models use no scans", "Check --controls.")
+        raise InputError(
+            " ".join(causes) or "no scan is sound and of the training ages", "Check --controls."
+        )
     for finding in (merged := _merged(findings)):
         if finding.level == "warning":
             warnings.warn(str(finding), stacklevel=2)

@@ -22,8 +22,8 @@ THREE = {"left": 30, "right": 30, "control": 30}
 TEMPORAL = {"few": ["*temporal*thickness", "*entorhinal_thickness", "*Hippocampus"]}
 
 
-def only_model(folder):
-    ((path, model),) = read_models(folder, [Model]).items()
+def only_model(folder, plugins=()):
+    ((path, model),) = read_models(folder, [Model], load_catalogue(plugins)).items()
     return path, model
 
 
@@ -221,7 +221,7 @@ def test_the_run_says_why_a_model_is_private(tmp_path, sections, why):
     plugins = [Preprocessor("minmax", MinMaxScaler)]
     with pytest.warns(UserWarning, match=rf"\.private\.json .*{why}"):
         run(table, make_study(**sections), tmp_path, plugins=plugins)
-    assert only_model(tmp_path)[0].name.endswith(".private.json")
+    assert only_model(tmp_path, plugins)[0].name.endswith(".private.json")
     assert predict(tmp_path, table, plugins=plugins).subjects["predicted"].notna().all()
 
 

@@ -14,6 +14,7 @@ from cortexlearn import Classifier, Feature, InputError, Preprocessor, predict
 from cortexlearn.persistence.models.encoding import decode, encode
 from cortexlearn.persistence.models.files import read_models
 from cortexlearn.persistence.models.model import Model
+from cortexlearn.plugin.catalogue import load_catalogue
 from cortexlearn.simulate import write_cohort
 from studies import cortex, make_study, make_table, run
 
@@ -86,7 +87,7 @@ def test_a_linear_model_equals_scikit_learns_and_holds_no_subjects(tmp_path):
     scaler = StandardScaler().fit(X := table.filter(like="f0").to_numpy())
     svc = SVC(kernel="linear", tol=1e-9).fit(scaler.transform(X), table["group"])
     np.testing.assert_allclose(
-        read_models(tmp_path, [Model])[path].members[0].weights[0],
+        read_models(tmp_path, [Model], load_catalogue())[path].members[0].weights[0],
         [*svc.coef_[0], *svc.intercept_],
         atol=1e-4,
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,8 @@ def save_models(
 
 
 def _model(plan: TargetPlan, load: LoadOutcomes, record: Record) -> Model:
+    if plan.dataset.site is None:  # a step may have been told which column it is
+        plan = replace(plan, dataset=replace(plan.dataset, site=plan.covariates.site))
     target, cells = plan.target, gather(plan, load, Kind.FINAL)
     (chosen,) = headline(with_choices(plan, cells))
     candidates, blend = [chosen], None
@@ -76,11 +79,11 @@ def _model(plan: TargetPlan, load: LoadOutcomes, record: Record) -> Model:
     used = {target.column}.union(*(member.inputs.names for member in members))
     return Model(
         name=target.name,
-        cohort=CohortRules.of(getattr(record, "run", record).study, plan.dataset, used),
+        cohort=CohortRules.of(record.run.study, plan.dataset, used),
         target=saved,
         members=members,
         blend=blend,
-        validated=_validated(target, record) if isinstance(record, Record) else None,
+        validated=_validated(target, record),
         private=list(dict.fromkeys(why for own in members for why in _why_private(plan, own))),
     )
 

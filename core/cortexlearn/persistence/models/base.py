@@ -13,6 +13,7 @@ from cortexlearn.dataset.findings import Finding
 from cortexlearn.persistence.models.cohort_rules import CohortRules
 from cortexlearn.persistence.models.inputs import Inputs
 from cortexlearn.persistence.models.new_subjects import NewSubjects
+from cortexlearn.plugin.catalogue import Catalogue
 
 
 class Answers(NamedTuple):
@@ -43,6 +44,9 @@ class Saved(Stored, ABC):
     def groups(self) -> Sequence[str]:
         """The labels that it tells apart, the reference group last."""
         return ()
+
+    def check(self, catalogue: Catalogue) -> None:
+        """Raise if the model cannot be used with these components, whatever the new subjects."""
 
     @abstractmethod
     def apply(self, new: NewSubjects) -> Answers:

@@ -15,6 +15,7 @@ from cortexlearn._utils.stored import Stored
 from cortexlearn.persistence.models.base import Saved
 from cortexlearn.persistence.models.migrations import from_version_2
 from cortexlearn.persistence.models.scanners import Adaptation
+from cortexlearn.plugin.catalogue import Catalogue
 from cortexlearn.record.layout import MODELS
 from cortexlearn.record.store import read_json
 
@@ -48,7 +49,9 @@ def read_checked(path: Path) -> dict[str, Any]:
     return content
 
 
-def read_models(folder: Path, kinds: Iterable[type[Saved]]) -> dict[Path, Saved]:
+def read_models(
+    folder: Path, kinds: Iterable[type[Saved]], catalogue: Catalogue
+) -> dict[Path, Saved]:
     """The models of a results folder, or of a copy of its `models` folder."""
     home = folder / MODELS if (folder / MODELS).is_dir() else folder
     paths = sorted(home.glob("[0-9][0-9]*-*.json"))
@@ -60,7 +63,10 @@ def read_models(folder: Path, kinds: Iterable[type[Saved]]) -> dict[Path, Saved]
         content = read_checked(path)
         try:
             models[path] = by_name[content["kind"]].model_validate(content)
-        except (LookupError, TypeError, ValueError) as error:
+            models[path].check(catalogue)
+        except InputError as error:
+            raise error.at(path) from None
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise damaged(error).at(path) from None
     return models
 
@@ -77,7 +83,7 @@ def damaged(cause: object) -> InputError:
     """The error for a model that is not as it was written."""
     if isinstance(cause, ValidationError):
         cause = cause.errors()[0]["msg"]
-    text = cause if isinstance(cause, str) else repr(cause)
+    text = repr(cause) if isinstance(cause, LookupError) else str(cause)
     return InputError(f"the file is damaged ({text:.150})", "Restore it, or make it again.")
 
 

@@ -20,7 +20,7 @@ from cortexlearn.dataset.feature_sets import FeatureSet
 from cortexlearn.model_selection.preprocessing import broadened_medians
 from cortexlearn.persistence.models.cohort_rules import common_levels
 from cortexlearn.persistence.models.plausibility import Handedness, Plausibility
-from cortexlearn.persistence.models.scanners import Baseline, role_values
+from cortexlearn.persistence.models.scanners import Baseline, role_values, sites_of
 from cortexlearn.persistence.models.signatures import MOST_MEASURES, Signatures
 
 
@@ -79,8 +79,7 @@ class Inputs(Stored):
             family = pd.factorize(np.array([str(f.measure) for f in measures]))[0]
             roles = role_values(dataset, measured)
             baseline = Baseline.fit(X[measured], family, roles, person[measured])
-            if dataset.site:
-                sites = common_levels(role_values(dataset, trained)["site"], person[trained])
+            sites = common_levels(sites_of(dataset)[trained], person[trained])
         return cls(
             features=list(chosen.features),
             blocks={name: span.stop - span.start for name, span in chosen.blocks.items()},

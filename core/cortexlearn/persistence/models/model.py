@@ -23,6 +23,7 @@ from cortexlearn.persistence.models.pipeline import Pipeline, SavedPipeline
 from cortexlearn.persistence.models.saved_targets import AnyTarget
 from cortexlearn.persistence.models.screening import Screened, explain_statuses, screen, statuses
 from cortexlearn.persistence.models.status import Status
+from cortexlearn.plugin.catalogue import Catalogue
 from cortexlearn.record.nuisances import nuisances_among
 from cortexlearn.record.run import ColumnRoles
 from cortexlearn.statistics.verdicts import Verdict
@@ -65,16 +66,16 @@ class Model(Saved):
     def groups(self) -> Sequence[str]:
         return self.target.labels
 
+    def check(self, catalogue: Catalogue) -> None:
+        for member in self.members:
+            Pipeline(member, catalogue, f"the model of '{self.name}'").check()
+
     def apply(self, new: NewSubjects) -> Answers:
         dataset, where = new.dataset(self.cohort), f"the model of '{self.name}'"
         pipelines = [Pipeline(member, new.catalogue, where) for member in self.members]
         parts = [screen(new, self.cohort, own, where, bool(self.blend)) for own in self.inputs]
         present = np.array([~np.isnan(part.X).all(axis=1) for part in parts])
-        faults = {
-            status: np.any([part.faults[status] for part in parts if status in part.faults], axis=0)
-            & np.ones(present.shape[1], bool)
-            for status in Status
-        }
+        faults = {key: np.any([part.faults[key] for part in parts], axis=0) for key in Status}
         faults[Status.MISSING] |= ~present.any(axis=0)
         status = statuses(faults, new.as_is)
         answered, subjects = status == Status.OK.value, dataset.participants.index.to_numpy(object)

@@ -135,10 +135,15 @@ def _in_dataset(wanted: Feature, dataset: Dataset, needs: str) -> Feature | None
 def numbers_of(dataset: Dataset, column: str, needs: str) -> Floats:
     """A column that held numbers in training."""
     values = values_of(dataset, dataset.column(column))
-    if values.dtype.kind != "f" and (values != "").any():
+    try:  # a site's codes are read as text
+        return (
+            values
+            if values.dtype.kind == "f"
+            else np.where(values == "", "nan", values).astype(float)
+        )
+    except ValueError:
         cause = f"{needs} was trained on numbers in '{column}', which holds text here"
-        raise InputError(cause, "Code it as in the study.")
-    return values if values.dtype.kind == "f" else np.full(len(values), np.nan)
+        raise InputError(cause, "Code it as in the study.") from None
 
 
 def read_covariates(

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import model_validator
 
 from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
-from cortexlearn._utils.errors import InputError
+from cortexlearn._utils.errors import ComponentError, InputError
 from cortexlearn._utils.stored import Stored, StoredArray
 from cortexlearn.anatomy.feature import Feature
 from cortexlearn.dataset.sides import HemisphereScale
@@ -149,6 +149,16 @@ class Pipeline:
         if saved.weights is None:  # weights need no component, so it need not be installed
             method = saved.estimator.find(catalogue)
             self._method = EstimatorMethod(method.name, method.entry, method.options, ())
+
+    def check(self) -> None:
+        """Raise `ValueError` if built-in steps cannot take an average row, as after damage."""
+        inputs, blocks = self.saved.inputs, self._preprocessing.blocks
+        if all(step.entry.built_in for _, fitted in blocks for step, _ in fitted.steps):
+            unknown = dict.fromkeys(inputs.covariates, np.full(1, np.nan))
+            try:
+                self.prepare(inputs.fill[None], unknown, np.zeros(1, bool))
+            except ComponentError:
+                raise ValueError("its steps do not fit its features") from None
 
     def prepare(self, X: Floats, covariates: Mapping[str, Array], right_sided: Bools) -> Floats:
         """From rows of the inputs, which may have gaps, to rows of the estimator's features."""

@@ -12,13 +12,11 @@ from typing import Self
 import numpy as np
 
 from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
-from cortexlearn._utils.names import control_likeness, match_name
 from cortexlearn._utils.stored import Stored, StoredArray
 from cortexlearn.dataset.dataset import FEWEST_SHOWN, Dataset
 from cortexlearn.persistence.models.cohort_rules import common_levels, texts_of
 from cortexlearn.persistence.models.signatures import winsorised
 
-FEWEST_CONTROLS = 10
 _FACTORS = ("label", "site", "sex", "side")
 _CLIP, _SAMPLE = 4.0, 500
 # A batch differs if a shift is beyond chance and also this large. Smaller ones are what another
@@ -28,13 +26,19 @@ _REGIONAL_SHIFT = 0.3  # the root mean square over regions, in their SDs
 
 
 class Correction(Stored):
-    """Takes the measures of one new scanner to the training scanners': X * gain + offset."""
+    """Takes one new scanner's measures to the training scanners'.
+
+    `gain` and `offset` move the controls' means to `centre`. Where regions scatter more among
+    the controls than in training, each family's `damping` then takes that noise back.
+    """
 
     baseline: str  # the `key` of the baseline that it leads to
     site: str  # "" where the new subjects have none
     controls: int
     gain: StoredArray
     offset: StoredArray
+    centre: StoredArray
+    damping: StoredArray
 
 
 class Adaptation(Stored):
@@ -57,6 +61,7 @@ class Baseline(Stored):
     spread: StoredArray  # of the residuals; infinite where a measure is constant
     family: StoredArray  # a code for the kind of each measure, such as thickness
     overall_sd: StoredArray  # of a person's mean residual over each family
+    scatter: dict[str, StoredArray]  # of the regional residuals by family, in each group and in ""
     pair_sd: float  # of the mean product of two people's regional residuals
 
     @classmethod
@@ -83,7 +88,10 @@ class Baseline(Stored):
         coefficients = covariance @ (design.T @ values)
         residuals = (values - design @ coefficients) * np.sqrt(len(design) / freedom)
         spread = np.where(np.ptp(values, axis=0) > 0, residuals.std(axis=0), np.inf)
-        overall, regional = _split(residuals / np.maximum(spread, 1e-300), family)
+        z = (residuals / np.maximum(spread, 1e-300)).clip(-_CLIP, _CLIP)
+        overall, regional = _split(z, family)
+        labels = roles.get("label", np.full(len(X), ""))[used][~alone]
+        groups = {name: z[labels == name] for name in common_levels(labels, person[used][~alone])}
         sample = regional[:: len(regional) // _SAMPLE + 1]
         products = (sample @ sample.T)[np.triu_indices(len(sample), 1)] / X.shape[1]
         return cls(
@@ -94,6 +102,7 @@ class Baseline(Stored):
             spread=np.where(spread > 0, spread, np.inf),
             family=family,
             overall_sd=overall.std(axis=0),
+            scatter={name: _scatter(own, family) for name, own in (groups | {"": z}).items()},
             pair_sd=float(products.std()),
         )
 
@@ -102,20 +111,11 @@ class Baseline(Stored):
         """Tells this baseline from that of other measures or other training data."""
         return hashlib.sha256(self.coefficients.tobytes()).hexdigest()[:16]
 
-    def healthy_group(self, *names: str) -> str | None:
-        """The training group that local controls stand for: one of `names`, or the evident one."""
-        groups = list(self.shares.get("label", {})) or [""]
-        evident = [group for group in groups if control_likeness(group) == 2]
-        found = [match_name(name, groups) for name in names]
-        return next(
-            (g for g in [*found, *evident, *groups * (groups == [""])] if g is not None), None
-        )
-
     def differs(self, X: Floats, roles: Mapping[str, Array], added_variance: float = 0.0) -> bool:
         """Whether a batch lies further from the baseline than any mix of people explains.
 
-        Labels are not used. The regional test is Chen and Qin's: the mean product of two different
-        people's residuals estimates the squared shift, and no single outlier can raise it.
+        Labels are not used. The squared regional shift is estimated by the mean product of two
+        different people's residuals, which has no bias and which no single outlier can raise.
         """
         from scipy.optimize import lsq_linear
 
@@ -135,9 +135,7 @@ class Baseline(Stored):
         # A failed scan counts for no more than an unusual one.
         overall = overall.clip(-_CLIP * self.overall_sd, _CLIP * self.overall_sd)
         limit = max(_OVERALL_SHIFT, 4 * np.sqrt(1 / n + error))
-        squared = ((regional.sum(axis=0) ** 2).mean() - (regional**2).sum(axis=0).mean()) / (
-            n * (n - 1)
-        )
+        squared = (regional.mean(axis=0) ** 2 - regional.var(axis=0, ddof=1) / n).mean()
         noise = np.sqrt(2) * self.pair_sd * (1 / (n - 1) + error)
         return bool(
             (np.abs(overall.mean(axis=0)) > limit * self.overall_sd).any()
@@ -159,18 +157,45 @@ class Baseline(Stored):
         return low, high
 
     def correction(
-        self, X: Floats, roles: Mapping[str, Array], group: str, site: str
+        self, X: Floats, roles: Mapping[str, Array], group: str, site: str, people: int
     ) -> Correction:
         """From local controls, to what `group` has at their ages on the average training site."""
         known = {role: values for role, values in roles.items() if role in ("sex", "age")}
         design = _design(self.shares, self.age, known | {"label": np.full(len(X), group)}, len(X))
-        expected = design.mean(axis=0) @ self.coefficients
+        expected, local = design @ self.coefficients, winsorised(X).mean(axis=0)
+        centre = expected.mean(axis=0)
         usable = np.isfinite(self.spread) & ((~np.isnan(X)).sum(axis=0) >= FEWEST_SHOWN)
-        shift = np.where(usable, winsorised(X).mean(axis=0) - expected, 0.0)
-        scales = usable & (np.minimum(expected, expected + shift) > 2 * self.spread)
-        gain = np.divide(expected, expected + shift, out=np.ones_like(shift), where=scales)
-        offset = np.where(scales, 0.0, -shift)
-        return Correction(baseline=self.key, site=site, controls=len(X), gain=gain, offset=offset)
+        # A size is scaled, and a measure that can be near zero is shifted.
+        sized = usable & (np.minimum(centre, local) > 2 * self.spread)
+        gain = np.divide(centre, local, out=np.ones_like(local), where=sized)
+        offset = np.where(usable & ~sized, centre - local, 0.0)
+        z = np.nan_to_num((X * gain + offset - expected) / self.spread).clip(-_CLIP, _CLIP)
+        # Another healthy person also differs from the controls by the error of their mean.
+        scatter = _scatter(z, self.family) * np.sqrt(1 + 1 / people)
+        usual = self.scatter.get(group, self.scatter[""])
+        damping = np.divide(usual, scatter, out=np.ones_like(usual), where=scatter > usual)
+        return Correction(
+            baseline=self.key,
+            site=site,
+            controls=people,
+            gain=gain,
+            offset=offset,
+            centre=centre,
+            damping=damping,
+        )
+
+    def corrected(self, X: Floats, correction: Correction) -> Floats:
+        """The rows as a training scanner would have measured them."""
+        X = X * correction.gain + correction.offset
+        regional = _split(np.nan_to_num((X - correction.centre) / self.spread), self.family)[1]
+        excess = (1 - correction.damping)[self.family] * np.nan_to_num(self.spread, posinf=0)
+        return np.asarray(X - regional * excess)
+
+
+def sites_of(dataset: Dataset) -> Array:
+    """Each scan's site, or "" if it has none."""
+    people = dataset.participants
+    return texts_of(people[dataset.site]) if dataset.site else np.full(len(people), "")
 
 
 def role_values(dataset: Dataset, rows: Ints | Bools | slice = slice(None)) -> dict[str, Array]:
@@ -205,3 +230,9 @@ def _split(z: Floats, family: Ints) -> tuple[Floats, Floats]:
     members = family[:, None] == np.arange(family.max() + 1)
     overall = z @ (members / members.sum(axis=0))
     return overall, z - overall[:, family]
+
+
+def _scatter(z: Floats, family: Ints) -> Floats:
+    """The SD between rows of what is left of a measure, pooled over each family."""
+    variances = _split(z, family)[1].var(axis=0, ddof=1)
+    return np.asarray(np.sqrt(np.bincount(family, variances) / np.bincount(family)))

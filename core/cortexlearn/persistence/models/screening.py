@@ -8,13 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cortexlearn._utils.arrays import Array, Bools, Floats
-from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.names import match_name
 from cortexlearn._utils.phrases import listing
-from cortexlearn.dataset.cohort.values import meanings
-from cortexlearn.dataset.columns import group_labels, in_groups, person_codes, values_of
+from cortexlearn.dataset.columns import values_of
 from cortexlearn.dataset.dataset import FEWEST_SHOWN, Dataset
 from cortexlearn.dataset.findings import Finding
+from cortexlearn.persistence.models.adaptation import Adapted, adapt
 from cortexlearn.persistence.models.cohort_rules import CohortRules
 from cortexlearn.persistence.models.inputs import Inputs
 from cortexlearn.persistence.models.new_subjects import (
@@ -23,7 +22,7 @@ from cortexlearn.persistence.models.new_subjects import (
     read_covariates,
     read_inputs,
 )
-from cortexlearn.persistence.models.scanners import FEWEST_CONTROLS, Correction, role_values
+from cortexlearn.persistence.models.scanners import role_values, sites_of
 from cortexlearn.persistence.models.status import Status
 
 
@@ -53,47 +52,33 @@ def screen(
     """
     dataset = new.dataset(rules)
     X = read_inputs(inputs, dataset, needs, optional)
-    lacking, nobody = np.isnan(X).all(axis=1), np.zeros(len(X), bool)
-    covariates = read_covariates(inputs, rules, dataset, needs)
-    measures, in_training = X[:, inputs.is_measure], _recognised(inputs, dataset, X)
-    faults, findings = _outside_ranges(inputs, dataset)
-    findings += _unseen_levels(rules, inputs, dataset)
-    is_control = adapted = nobody
+    lacking, covariates = np.isnan(X).all(axis=1), read_covariates(inputs, rules, dataset, needs)
+    in_training = _recognised(inputs, dataset, X)
+    faults = {status: np.zeros(len(X), bool) for status in Status}
+    findings = [*_mark_ranges(inputs, dataset, faults), *_unseen_levels(rules, inputs, dataset)]
+    is_control = is_adapted = np.zeros(len(X), bool)
     if inputs.plausibility:
+        measures = X[:, inputs.is_measure]
         faults |= inputs.plausibility.spoilt(measures, inputs.measures)
-        usable = ~np.any([lacking, *faults.values()], axis=0)
-        roles = role_values(dataset)
-        sites = roles.get("site", np.full(len(X), ""))
-        if new.controls:
-            is_control = in_groups(dataset, [_controls(new, rules, dataset)], "--controls")[1]
-            findings += _fit_corrections(new, inputs, dataset, measures, is_control & usable)
-        corrections = {site: _correction(new, inputs, site) for site in np.unique(sites).tolist()}
-        adapted = np.isin(sites, [site for site, found in corrections.items() if found])
-        for site, found in corrections.items():
-            if found:
-                measures[sites == site] = measures[sites == site] * found.gain + found.offset
-        X[:, inputs.is_measure], is_control = measures, is_control & adapted
-        for typed in [typed for typed, name in inputs.covariates.items() if name == dataset.site]:
-            blank = np.nan if covariates[typed].dtype.kind == "f" else ""
-            covariates[typed] = np.where(adapted, blank, covariates[typed])
-        if inputs.sites:
-            faults[Status.SITE] = ~adapted & ~np.isin(sites, [*inputs.sites, ""])
-            usable &= ~faults[Status.SITE]
-        # With controls in this batch, the user has said which scanner it is from.
-        usable &= ~adapted | (new.controls is None)
-        roles["site"] = np.where(adapted, "", sites)
-        faults[Status.SCANNER] = _other_scanner(inputs, measures, roles, sites, usable, corrections)
-        faults[Status.FAR] = inputs.plausibility.far_outside(measures)
+        usable = ~np.any([*faults.values()], axis=0)
+        adapted = adapt(new, inputs, dataset, measures, usable)
+        faults |= _other_scanner(new, inputs, dataset, adapted, usable)
+        faults[Status.FAR] = inputs.plausibility.far_outside(adapted.measures)
+        X[:, inputs.is_measure], findings = adapted.measures, findings + adapted.findings
+        is_control, is_adapted = adapted.is_control, adapted.controls > 0
+    for typed in [typed for typed, name in inputs.covariates.items() if name == dataset.site]:
+        blank = np.nan if covariates[typed].dtype.kind == "f" else ""
+        covariates[typed] = np.where(is_adapted, blank, covariates[typed])
     faults = {status: rows & ~lacking for status, rows in faults.items()}
-    faults[Status.MISSING] = faults.get(Status.MISSING, nobody) | (lacking & (not optional))
-    return Screened(X, covariates, faults, in_training, is_control, adapted, tuple(findings))
+    faults[Status.MISSING] |= lacking & (not optional)
+    return Screened(X, covariates, faults, in_training, is_control, is_adapted, tuple(findings))
 
 
 def statuses(faults: Mapping[Status, Bools], as_is: bool) -> Array:
     """Each scan's `status`, as text. With `as_is`, only spoilt measures withhold an answer."""
     found = np.full(len(faults[Status.MISSING]), Status.OK.value, dtype=object)
     for status in reversed(Status):
-        if status in faults and (status.is_spoilt or not as_is):
+        if status.is_spoilt or not as_is:
             found[faults[status]] = status.value
     return found
 
@@ -122,10 +107,11 @@ def _recognised(inputs: Inputs, dataset: Dataset, X: Floats) -> Bools:
     return found
 
 
-def _outside_ranges(inputs: Inputs, dataset: Dataset) -> tuple[dict[Status, Bools], list[Finding]]:
+def _mark_ranges(
+    inputs: Inputs, dataset: Dataset, faults: dict[Status, Bools]
+) -> Iterator[Finding]:
+    """Mark in `faults` the scans that are outside a training range, and say what that range is."""
     people = dataset.participants
-    faults = {status: np.zeros(len(people), bool) for status in (Status.AGE, Status.COVARIATE)}
-    findings = []
     for name, (low, high) in inputs.ranges.items():
         column = match_name(name, people) or column_of(name, dataset.table)
         if column is None or (values := values_of(dataset, column)).dtype.kind != "f":
@@ -138,84 +124,31 @@ def _outside_ranges(inputs: Inputs, dataset: Dataset) -> tuple[dict[Status, Bool
         faults[Status.AGE if name == dataset.age else Status.COVARIATE] |= outside
         if outside.any():
             message = f"The training range of '{name}' is about {low:g} to {high:g}."
-            findings.append(Finding("ranges", message, "note"))
-    return faults, findings
+            yield Finding("ranges", message, "note")
 
 
 def _unseen_levels(rules: CohortRules, inputs: Inputs, dataset: Dataset) -> Iterator[Finding]:
-    for name in sorted(
-        inputs.names & rules.levels.keys() & set(dataset.participants) - {dataset.site}
-    ):
+    used = inputs.names & rules.levels.keys() & set(dataset.participants)
+    for name in sorted(used - {dataset.site}):
         if unseen := sorted(set(values_of(dataset, name).tolist()) - {*rules.levels[name], ""}):
             message = f"'{name}' has values that were rare or absent in training, and add nothing."
             yield Finding("levels", message, detail=listing(unseen))
 
 
-def _controls(new: NewSubjects, rules: CohortRules, dataset: Dataset) -> str:
-    """The group that `--controls` names, as the dataset spells it."""
-    labels = sorted(set(group_labels(dataset).tolist()) - {""})
-    if not labels:
-        cause = "--controls needs the new subjects' groups, and no column evidently holds them"
-        raise InputError(cause, "Give them with --participants, and name the column with --label.")
-    keys = meanings([*labels, new.controls], "label")
-    return next((own for own in labels if keys[own] == keys[str(new.controls)]), str(new.controls))
-
-
-def _fit_corrections(
-    new: NewSubjects, inputs: Inputs, dataset: Dataset, measures: Floats, controls: Bools
-) -> Iterator[Finding]:
-    """Add to `new.corrections` one for each site that has enough usable controls."""
-    if (baseline := inputs.baseline) is None:
-        cause = "the model is too old, or its study too small, to be adapted with --controls"
-        raise InputError(cause, "Run the study again, or use --as-is.")
-    group = baseline.healthy_group(*filter(None, [new.controls, inputs.healthy]))
-    if group is None:
-        raise InputError(
-            f"the study has no evidently healthy group to match '{new.controls}' with",
-            f"If one of {listing(baseline.shares['label'])} is, give your controls that label.",
-        )
-    roles, person = role_values(dataset), person_codes(dataset)
-    sites = roles.get("site", np.full(len(controls), ""))
-    for site in np.unique(sites).tolist():
-        own = controls & (sites == site)
-        if (count := len(np.unique(person[own]))) >= FEWEST_CONTROLS:
-            found = baseline.correction(measures[own], role_values(dataset, own), group, site)
-            new.corrections[baseline.key, site] = found.model_copy(update={"controls": count})
-        else:
-            scans = f"The site '{site}' is" if site else "The scans are"
-            message = (
-                f"{scans} not adapted. That takes {FEWEST_CONTROLS} controls with sound measures "
-                f"and of the training ages, and there are {count}."
-            )
-            yield Finding("controls", message)
-
-
-def _correction(new: NewSubjects, inputs: Inputs, site: str) -> Correction | None:
-    """That of this site. A saved one also serves if it is the only one and a site is not named."""
-    key = inputs.baseline and inputs.baseline.key
-    found = {own: c for (baseline, own), c in new.corrections.items() if baseline == key}
-    if len(found) == 1 and not new.controls and "" in (site, *found):
-        return next(iter(found.values()))
-    return found.get(site if new.controls else match_name(site, found) or site)
-
-
 def _other_scanner(
-    inputs: Inputs,
-    measures: Floats,
-    roles: Mapping[str, Array],
-    sites: Array,
-    usable: Bools,
-    corrections: Mapping[str, Correction | None],
-) -> Bools:
-    """Test each site's scans as a batch. Sites with few scans make one batch together."""
-    differs = np.zeros(len(sites), bool)
+    new: NewSubjects, inputs: Inputs, dataset: Dataset, adapted: Adapted, usable: Bools
+) -> dict[Status, Bools]:
+    """Unseen sites, and batches that differ. Each site is a batch, but small ones make one."""
+    sites, as_they_came = sites_of(dataset), adapted.controls == 0
+    unseen = as_they_came & bool(inputs.sites) & ~np.isin(sites, [*(inputs.sites or ()), ""])
+    # With controls in this batch, the user has said which scanner it is from.
+    usable = usable & ~unseen & (as_they_came | (new.controls is None))
     _, site, sizes = np.unique(np.where(usable, sites, ""), return_inverse=True, return_counts=True)
-    batches = np.where(sizes[site] < FEWEST_SHOWN, -1, site)
-    for batch in np.unique(batches[usable]) if inputs.baseline else ():
+    batches, differs = np.where(sizes[site] < FEWEST_SHOWN, -1, site), np.zeros_like(usable)
+    for batch in np.unique(batches[usable]):
         own = usable & (batches == batch)
-        added = max(1 / c.controls if (c := corrections[name]) else 0 for name in set(sites[own]))
-        assert inputs.baseline
-        differs[own] = inputs.baseline.differs(
-            measures[own], {role: values[own] for role, values in roles.items()}, added
-        )
-    return differs
+        roles = role_values(dataset, own) | {"site": np.where(as_they_came, sites, "")[own]}
+        added = 1 / adapted.controls[own & ~as_they_came].min(initial=np.inf)
+        if inputs.baseline:
+            differs[own] = inputs.baseline.differs(adapted.measures[own], roles, added)
+    return {Status.SITE: unseen, Status.SCANNER: differs}

@@ -21,6 +21,7 @@ MOST_MEASURES = 1000
 _FOR_COPIES, _FOR_LIKENESS = range(2, 9), range(20, 97)  # numbers of projections
 _SHARED_AXES, _CLIP, _SAMPLE = 15, 3.0, 1000
 _FALSE_SHARE = 0.02  # of those who are recognised by likeness, on average
+_LEAST_EVIDENCE = 0.1  # the greatest p-value that counts, however many others are recognised
 _FEWEST_FOR_OWN_SCALE = 10
 
 
@@ -122,7 +123,7 @@ def _discoveries(p_values: Floats) -> Bools:
     strangers = min(len(p_values), 2 * (1 + (p_values > 0.5).sum()))
     ordered = np.sort(p_values)
     passed = ordered * strangers <= _FALSE_SHARE * np.arange(1, len(ordered) + 1)
-    return np.asarray(p_values <= ordered[passed & (ordered < 0.5)].max(initial=-1))
+    return np.asarray(p_values <= ordered[passed & (ordered < _LEAST_EVIDENCE)].max(initial=-1))
 
 
 def _location_and_scale(X: Floats) -> tuple[Floats, Floats]:

@@ -43,7 +43,9 @@ def abide_reprocessed(data=DATA):
 
 def swap_hemispheres(table):
     sides = {"lh": "rh", "rh": "lh", "Left": "Right", "Right": "Left"}
-    return table.set_axis(table.columns.str.replace("^(lh|rh|Left|Right)", lambda m: sides[m[0]], regex=True), axis=1)
+    return table.set_axis(
+        table.columns.str.replace("^(lh|rh|Left|Right)", lambda m: sides[m[0]], regex=True), axis=1
+    )
 
 
 def spoil(table):
@@ -94,7 +96,9 @@ def own_scanner(folder, draws):
             parts = (new[start : start + size] for start in range(0, 10 * size, size))
             row[f"batches of {size}"] = np.mean([answered(results, part) for part in parts])
         row |= {name: answered(results, spoilt) for name, spoilt in spoil(new).items()}
-        rows.append(row | {"taken for training": predict(results, new).subjects["in_training"].mean()})
+        rows.append(
+            row | {"taken for training": predict(results, new).subjects["in_training"].mean()}
+        )
     print("Share answered, of the half of IDEAS that the model has not seen")
     print(pd.DataFrame(rows).mean().round(3).to_string())
 
@@ -107,14 +111,21 @@ def other_scanner(folder, draws):
         if len(healthy) < 13:
             continue
         row = {"n": len(healthy), "answered": answered(results, healthy)}
-        row["answered, of 5"] = np.mean([answered(results, healthy.sample(5, random_state=d)) for d in range(draws)])
+        row["answered, of 5"] = np.mean(
+            [answered(results, healthy.sample(5, random_state=d)) for d in range(draws)]
+        )
         row["ill as is"] = called_ill(predict(results, healthy, as_is=True).subjects)
         for count in (count for count in (10, 20) if len(healthy) > count + 2):
             found = pd.concat(with_controls(results, healthy, count, draws))
             row[f"ill with {count}"] = called_ill(found)
             row[f"answered with {count}"] = (found["status"] == "ok").mean()
         rows[site] = row
-    print(pd.DataFrame(rows).T.pipe(lambda t: pd.concat([t, t.mean().to_frame("mean").T])).round(3).to_string())
+    print(
+        pd.DataFrame(rows)
+        .T.pipe(lambda t: pd.concat([t, t.mean().to_frame("mean").T]))
+        .round(3)
+        .to_string()
+    )
 
 
 def left_out_sites(folder, draws, sites):
@@ -122,7 +133,9 @@ def left_out_sites(folder, draws, sites):
     table, rows = abide(), {}
     for site in table["site"].value_counts().index[:sites]:
         new, old = (table[(table["site"] == site) == own] for own in (True, False))
-        results = train(old, folder / site, targets={"age": {"column": "age", "groups": ["control"]}})
+        results = train(
+            old, folder / site, targets={"age": {"column": "age", "groups": ["control"]}}
+        )
         nameless, healthy = new.drop(columns="site"), new[new["group"] == "control"]
 
         def error(found):
@@ -141,18 +154,29 @@ def left_out_sites(folder, draws, sites):
             row[f"as is ({count})"], row[f"with {count}"] = np.mean(errors, axis=0)
         rows[site] = row
     print("\nMean absolute error of age, with each ABIDE site left out")
-    print(pd.DataFrame(rows).T.pipe(lambda t: pd.concat([t, t.mean().to_frame("mean").T])).round(2).to_string())
+    print(
+        pd.DataFrame(rows)
+        .T.pipe(lambda t: pd.concat([t, t.mean().to_frame("mean").T]))
+        .round(2)
+        .to_string()
+    )
 
 
 def reprocessed(folder):
     first, second = abide(), abide_reprocessed()
     print("\nRecognised after another version of FreeSurfer")
     strangers = first[~first["number"].isin(second["number"])]
-    for name, old, new in (("6 to 7", first, second), ("7 to 6", second, first), ("none", strangers, second)):
+    for name, old, new in (
+        ("6 to 7", first, second),
+        ("7 to 6", second, first),
+        ("none", strangers, second),
+    ):
         shared = old[[column for column in old if column in new]]
         results, known = train(shared, folder / name), new["number"].isin(old["number"]).to_numpy()
         found = predict(results, new).subjects.set_index("subject")["in_training"][new["subject"]]
-        print(f"{name}: {found[known].sum()} of {known.sum()}; strangers {found[~known].sum()} of {(~known).sum()}")
+        print(
+            f"{name}: {found[known].sum()} of {known.sum()}; strangers {found[~known].sum()} of {(~known).sum()}"
+        )
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from cortexlearn.dataset.sources.table import FeatureTable, Source
 from cortexlearn.dataset.surfaces.settings import SurfaceSettings
 from cortexlearn.io.output import Output
 from cortexlearn.io.spreadsheet import write_csv
-from cortexlearn.persistence.models.base import Saved
+from cortexlearn.persistence.models.base import Answers, Saved
 from cortexlearn.persistence.models.files import (
     read_adaptation,
     read_models,
@@ -46,7 +46,7 @@ _BESIDE = {"validation": ".csv", "calibration": ".csv", "deviations": ".parquet"
 class Prediction:
     """The answers of saved models for new subjects, as `predict` gives them.
 
-    Attributes
+    Parameters
     ----------
     subjects : DataFrame
         A row for each contrast or target and each scan, with `predicted` and `status`.
@@ -225,12 +225,7 @@ def predict(
         surfaces=_surface_files(Path(surfaces)) if surfaces else {},
         corrections=_corrections(kept, every),
     )
-    # A share of patients means nothing to a contrast of two kinds of patient.
-    of_patients = [m for m in every if m.groups and control_likeness(m.groups[-1])] or every
-    answers = [
-        m.apply(replace(new, prevalence=prevalence) if any(m is o for o in of_patients) else new)
-        for m in every
-    ]
+    answers = _apply_each(every, new, prevalence)
     findings = [*(f for own in answers for f in own.findings), *_unknown_labels(new, every)]
     if controls is not None and not new.corrections:
         causes = dict.fromkeys(f.message for f in findings if f.check == "controls")
@@ -302,6 +297,17 @@ def _corrections(
     if kept and not found:
         raise InputError("the adaptation was made for other models", "Make one with --controls.")
     return found
+
+
+def _apply_each(
+    models: Sequence[Saved], new: NewSubjects, prevalence: float | None
+) -> list[Answers]:
+    """A share of patients means nothing to a contrast of two diseases, so that does not get it."""
+    has_controls = [bool(model.groups and control_likeness(model.groups[-1])) for model in models]
+    return [
+        model.apply(replace(new, prevalence=prevalence if own or not any(has_controls) else None))
+        for model, own in zip(models, has_controls, strict=True)
+    ]
 
 
 def _unknown_labels(new: NewSubjects, models: Sequence[Saved]) -> Iterator[Finding]:

@@ -82,7 +82,7 @@ def test_another_scanner_is_noticed_and_controls_mend_it(trained, elsewhere):
     people = people.assign(group=people["group"].mask(people.index.isin(local), "HV"))
     found = predict(out, features, participants=people, controls="hv")
     (row,) = found.validation.to_dict("records")
-    assert row["n"] == 110 and row["specificity"] > 0.85 and row["sensitivity"] > 0.8
+    assert row["n"] == 110 and row["specificity"] > 0.85 and row["auc"] > 0.95
     assert found.subjects.index[found.subjects["used_as_control"]].equals(local)
     with pytest.raises(InputError, match=r"takes 10 controls .* there are 9"):
         predict(out, features.drop(local[0]), participants=people, controls="HV")

@@ -162,7 +162,9 @@ class Baseline(Stored):
         """From local controls, to what `group` has at their ages on the average training site."""
         known = {role: values for role, values in roles.items() if role in ("sex", "age")}
         design = _design(self.shares, self.age, known | {"label": np.full(len(X), group)}, len(X))
-        expected, local = design @ self.coefficients, winsorised(X).mean(axis=0)
+        step = design[0] - _design(self.shares, self.age, known, len(X))[0]
+        expected = design @ self.coefficients - self._chance_part(step)
+        local = winsorised(X).mean(axis=0)
         centre = expected.mean(axis=0)
         usable = np.isfinite(self.spread) & ((~np.isnan(X)).sum(axis=0) >= FEWEST_SHOWN)
         # A size is scaled, and a measure that can be near zero is shifted.
@@ -183,6 +185,17 @@ class Baseline(Stored):
             centre=centre,
             damping=damping,
         )
+
+    def _chance_part(self, step: Floats) -> Floats:
+        """The part of a group's regional effects that is likely noise, by the non-negative garrote.
+
+        The model has learnt that noise, so scans that were given it would all look too healthy.
+        An effect is dropped where Akaike's criterion would drop it: below twice its variance.
+        """
+        effect = _split((step @ self.coefficients / self.spread)[None], self.family)[1][0]
+        noise = 2 * (step @ self.covariance @ step) * self.scatter[""][self.family] ** 2
+        share = np.minimum(noise / np.maximum(effect**2, 1e-300), 1)
+        return np.asarray(share * effect * np.nan_to_num(self.spread, posinf=0))
 
     def corrected(self, X: Floats, correction: Correction) -> Floats:
         """The rows as a training scanner would have measured them."""

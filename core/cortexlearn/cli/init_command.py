@@ -32,7 +32,7 @@ def init_command(
     plugin: Plugins = None,
 ) -> None:
     """Write a commented study file that fits your data."""
-    from cortexlearn.cli.display import print_findings
+    from cortexlearn.cli.findings import print_findings
     from cortexlearn.dataset.cohort.settings import DataSettings
     from cortexlearn.starter.draft import draft_study, template_name
 

@@ -20,8 +20,9 @@ from cortexlearn.io.workbooks import SPSS, STATA, WORKBOOK, labelled_rows, visib
 TEXT = np.dtypes.StringDType()
 """The type of all cells. It takes sixteen bytes a cell, a quarter of what Python's strings take."""
 
-# A table has too few words to tell one Latin code page from another, so only one is offered.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1251 cp932 gb18030 cp949"
+# A table has too few words to tell code pages apart: offered Cyrillic too, the library misread a
+# third of Western European trial tables. So Windows-1252 is the only one.
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252"
 _DELIMITERS = "\t;,| "
 _ROWS_AT_ONCE = 256
 _LINES_SAMPLED = 40
@@ -100,7 +101,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_text(path: Path, limit: int = -1) -> str:
-    """Read a file as text, in whichever common encoding it has.
+    """Read a file as text, from UTF-8, UTF-16 or Windows-1252.
 
     Parameters
     ----------

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cortexlearn import (
@@ -110,11 +110,12 @@ def test_limits(tmp_path, monkeypatch, limit, method):
 
 
 @given(
-    st.text('ab,;"#\t\n1.2 éüß’€µ−ж', min_size=1),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.text('ab,;"#\t\n1.2 éüß’€µ', min_size=1),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
 )
 @settings(max_examples=100)
-def test_any_text_survives_in_unicode(tmp_path_factory, text, encoding):
+@example("id,f\na,−3 ж\n", "utf-8")
+def test_text_survives_its_encoding(tmp_path_factory, text, encoding):
     text = f"Zoë {text}"
     assert read_text(write(tmp_path_factory.getbasetemp() / "text", text, encoding)) == text
 
@@ -125,7 +126,7 @@ def test_any_text_survives_in_unicode(tmp_path_factory, text, encoding):
         ("contrôle", "cp1252"),
         ("São Paulo", "cp1252"),
         ("männlich", "cp1252"),
-        ("контроль", "cp1251"),
+        ("Århus", "cp1252"),
         ("témoin", "utf-16-le"),
     ],
 )

@@ -39,11 +39,12 @@ import map_peers
 data, counts, found = map_peers.load(*sys.argv[1:4]), json.loads(sys.argv[4]), {}
 for correction, count in counts.items():
     times = []
-    for permutations in (1, 1, count)[len(data[1]) > 500:]:
+    map_peers.PEERS[correction][1](data[0][:2000], data[1], data[2][:2000, :2000], 3)  # warms up
+    for permutations in (1, count):
         start = time.perf_counter()
         map_peers.PEERS[correction][1](*data, permutations)
         times.append(time.perf_counter() - start)
-    found[correction] = (times[-1] - times[-2]) / (count - 1)
+    found[correction] = (times[1] - times[0]) / (count - 1)
 print(json.dumps(found))
 """
 
@@ -100,7 +101,7 @@ def speed(scratch):
     """Milliseconds for each permutation on all cores. cortex's include its fit and its tables."""
     sizes = [
         ("fsaverage5", 100, 500 if QUICK else 5000, [100] * 3 if QUICK else [1000] * 3),
-        ("fsaverage", 1000, 1000, [50, 11, 50]),
+        ("fsaverage", 1000, 600, [50, 17, 50]),
     ]
     for template, people, own_count, peer_counts in sizes[: 2 - QUICK]:
         folder = scratch / template

@@ -60,9 +60,33 @@ def simulated_frames(
 ) -> Simulated:
     """Simulate every measure of the Desikan-Killiany atlas and the subcortical segmentation.
 
-    `groups` gives each group's size. The first has the `PLANTED` features `effect` standard
-    deviations smaller than the last. With three or more, the second has their mirror images
-    smaller, and those count as planted too. Age, sex and site shape the measures too.
+    The first group has a smaller left hippocampus and four thinner left temporal regions than the
+    last. With three or more groups, the second has the same on the right. Age, sex and site shape
+    the measures too.
+
+    Parameters
+    ----------
+    seed : int, default 0
+        Decides every value.
+    groups : mapping of str to int, optional
+        Each group's size. The default is 60 of ``patient`` and 60 of ``control``.
+    effect : float, default 1.5
+        The size of the planted differences, in standard deviations.
+
+    Returns
+    -------
+    features : DataFrame
+        A row for each subject, with the column ``subject`` and one for each measure.
+    participants : DataFrame
+        The same rows, with ``subject``, ``group``, ``age``, ``sex`` and ``site``.
+    planted : tuple of str
+        The features in which the groups differ.
+
+    Examples
+    --------
+    >>> features, participants, planted = simulated_frames(groups={"ill": 8, "well": 12})
+    >>> len(features), planted[0]
+    (20, 'Left-Hippocampus')
     """
     rng = np.random.default_rng(seed)
     count = sum(groups.values())

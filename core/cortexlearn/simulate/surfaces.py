@@ -11,7 +11,7 @@ from cortexlearn._utils.arrays import Array, Bools
 from cortexlearn.anatomy.surfaces.mesh import HEMISPHERES, Mesh
 from cortexlearn.anatomy.surfaces.smoothing import smooth, smoothing_steps
 
-PATCH_CENTRE = (-52.0, -12.0, -6.0)  # in fsaverage's left superior temporal gyrus
+PATCH_CENTRE = (-60.0, -14.0, -1.0)  # in fsaverage's left superior temporal gyrus
 _MEAN, _SD, _FWHM = 2.5, 0.25, 5.0  # mm
 
 
@@ -41,7 +41,7 @@ def write_surfaces(
     from cortexlearn.anatomy.surfaces.formats import write_map
     from cortexlearn.anatomy.surfaces.templates import FSAVERAGE5, fsaverage5
 
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng([seed, 1])  # a stream apart from that of the regional measures
     for side in HEMISPHERES:
         mesh = fsaverage5(side)
         patch = planted_patch(mesh) & (side == "lh")

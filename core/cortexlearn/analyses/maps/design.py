@@ -78,9 +78,7 @@ class Question:
 
     def __str__(self) -> str:
         groups = " against ".join(self.classes)
-        if self.slope is None:
-            return groups
-        return f"the slope of {self.slope}" + (f" in {groups}" if groups else "")
+        return ", ".join(filter(None, [self.slope and f"change with {self.slope}", groups]))
 
 
 def person_means(X: Array, observation: Ints) -> Floats:

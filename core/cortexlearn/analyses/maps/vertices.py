@@ -172,10 +172,10 @@ class VertexFamily(Family):
         design, known, (rows, observation) = self.design, self.design.complete, self._scans
         maps, areas = self.block.maps[cluster.hemisphere], cluster.mesh.areas[cluster.vertices]
         means = np.array([maps[row, cluster.vertices] @ areas for row in rows]) / areas.sum()
+        values, groups = person_means(means[:, None], observation)[:, 0], design.group[known]
+        order = np.argsort(groups, kind="stable")
         return {
-            "group": np.array([*self.question.classes] or ["all"], dtype=object)[
-                design.group[known]
-            ],
-            "slope": np.nan if design.slope is None else design.slope[known, 0],
-            "value": person_means(means[:, None], observation)[:, 0],
+            "group": np.array([*self.question.classes] or ["all"], dtype=object)[groups[order]],
+            "slope": np.nan if design.slope is None else design.slope[known, 0][order],
+            "value": values[order],
         }

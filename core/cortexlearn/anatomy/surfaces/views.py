@@ -23,7 +23,7 @@ _CAMERAS = {
     "lh": [_FROM_LEFT, _FROM_RIGHT, ((0, -1, 0), (1, 0, 0), (0, 0, -1))],
     "rh": [_FROM_RIGHT, _FROM_LEFT, ((0, 1, 0), (-1, 0, 0), (0, 0, -1))],
 }
-_SHADES = 16  # few, so that the picture compresses well
+_SHADES = 10  # few, so that the picture compresses well
 _GYRUS, _SULCUS, _WALL = 0.88, 0.76, 0.97
 
 
@@ -45,7 +45,9 @@ def three_views(mesh: Mesh, hemisphere: Hemisphere, pixels: int) -> list[View]:
     views = []
     for camera in np.array(_CAMERAS[hemisphere]):
         seen = project(points @ camera.T, mesh.faces)
-        light = 0.6 + 0.4 * np.round(seen.interpolate(np.abs(normals @ camera[2])) * _SHADES) / _SHADES
+        light = (
+            0.6 + 0.4 * np.round(seen.interpolate(np.abs(normals @ camera[2])) * _SHADES) / _SHADES
+        )
         grey = np.where(seen.interpolate(depth) > 0, _SULCUS, _GYRUS)
         views.append(View(seen, light, np.where(seen.interpolate(mesh.cortex) > 0.5, grey, _WALL)))
     return views

@@ -254,8 +254,8 @@ def _paint(
     left, right = (SIDES[side] for side in sides.values())
     for top in tops:
         for (x, y), view in zip(laid.captions, geometry.views, strict=True):
-            text = f"{SIDES[sides[view.hemisphere]]}, {view.title}" if view.hemisphere else ""
-            text = text or f"{left[0]}    {view.title}    {right[0]}"
+            side = SIDES[sides[view.hemisphere]] if view.hemisphere else ""
+            text = f"{side}, {view.title}" if side else f"{left[0]} · {view.title} · {right[0]}"
             axes.text(x, top + y, text, ha="center", size=7, color=GREY)
     return bool(missing.any())
 

@@ -22,7 +22,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Transform, blended_transform_factory
 
 from cortexlearn._utils.numbers import METRICS, is_rate
@@ -157,9 +157,9 @@ def _make_room(axes: Axes, points: float) -> None:
 
 def legend(axes: Axes, handles: Mapping[Any, Any]) -> None:
     """A key above the plot, where it covers nothing, in as many columns as fit."""
-    labels = [fit(name, 54) for name in handles]
+    labels = [fit(name, 44) for name in handles]
     room = axes.bbox.width * 72 / axes.figure.dpi + 8
-    widths = np.array([27 + 3.5 * len(label) for label in labels])
+    widths = np.array([23 + 4 * len(label) for label in labels])
     columns = len(labels)
     while columns > 1 and sum(map(max, np.array_split(widths, columns))) > room:
         columns -= 1
@@ -199,7 +199,7 @@ def metric_axis(axis: Axis, metric: str) -> None:
     axis.set_label_text(capitalised(METRICS[metric]))
     axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if is_rate(metric):
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(lambda value, _: f"{100 * value:g}%")
 
 
 def tip(text: str) -> str:

@@ -7,17 +7,21 @@ from collections.abc import Callable
 from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
+from typing import Any, ClassVar
 from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import matplotlib
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_mixed import MixedModeRenderer
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from cortexlearn.plotting.canvas import FREESURFER, TIP
+from cortexlearn.plotting.canvas import FREESURFER, TIP, style
 
 DPI = 300
 _SVG, _HREF = "http://www.w3.org/2000/svg", "{http://www.w3.org/1999/xlink}href"
@@ -34,13 +38,37 @@ def _credited(figure: Figure) -> bool:
     return any(axes.get_gid() == FREESURFER for axes in figure.axes)
 
 
+class _Renderer(RendererSVG):
+    """matplotlib's, without the groups that nothing uses, and measuring each text only once."""
+
+    _sizes: ClassVar[dict[tuple[str, int], tuple[float, float, float]]] = {}
+
+    def open_group(self, s: str, gid: str | None = None) -> None:
+        pass
+
+    def close_group(self, s: str) -> None:
+        pass
+
+    def get_text_width_height_descent(
+        self, s: str, prop: FontProperties, ismath: Any
+    ) -> tuple[float, float, float]:
+        if (key := (s, hash(prop))) not in self._sizes:
+            self._sizes[key] = super().get_text_width_height_descent(s, prop, ismath)
+        return self._sizes[key]
+
+
 class Svg:
     """A figure's SVG. `salt` keeps its ids apart from those of other figures in a page."""
 
+    @style()
     def __init__(self, figure: Figure, salt: str) -> None:
-        text = io.StringIO()
-        with matplotlib.rc_context({"svg.hashsalt": salt}):
-            figure.savefig(text, format="svg", dpi=200, metadata=_UNSIGNED)
+        text, (width, height) = io.StringIO(), figure.get_size_inches()
+        figure.set_dpi(72)
+        matplotlib.rcParams["svg.hashsalt"] = salt  # `style` puts it back
+        vectors = _Renderer(width * 72, height * 72, text, image_dpi=200, metadata=_UNSIGNED)
+        renderer: Any = MixedModeRenderer(figure, width, height, 200, vectors)
+        figure.draw(renderer)
+        renderer.finalize()
         self.credited = _credited(figure)
         self._root = ElementTree.fromstring(text.getvalue())
         for element in list(self._root.iter()):
@@ -61,13 +89,11 @@ class Svg:
 
 
 def _tidy(element: Element) -> None:
-    """Turn a link into a tip, and drop the ids that repeat in every figure and idle digits."""
+    """Turn a link into a tip, and drop the namespaces, spaces and digits that a page does not need."""
     element.tag, element.tail = element.tag.removeprefix(f"{{{_SVG}}}"), None
     if element.tag != "text":
         element.text = element.text and element.text.strip()
-    if element.tag == "g":
-        element.attrib.pop("id", None)
-    elif element.tag == "path":
+    if element.tag == "path":
         words = element.get("d", "").split()
         element.set("d", " ".join(w[: w.find(".") + 3] if "." in w else w for w in words))
     if (link := element.attrib.pop(_HREF, None)) and link.startswith(TIP):

@@ -172,7 +172,11 @@ def plot_subject_flow(results: Results, *, ax: Axes | None = None) -> Figure:
     """
     steps = records(table_of(results, "subject_flow"))
     sizes = {step["stage"]: step["n"] for step in steps}
-    reasons = [f"{s['n']:,}: {s['reason']}" for s in steps if s["stage"] == "excluded"]
+    reasons = [
+        f"{step['reason'].replace('`', '')} ({step['n']:,})"
+        for step in steps
+        if step["stage"] == "excluded"
+    ]
     analyses: dict[str, list[str]] = {}
     for step in steps:
         if step["stage"] == "analysed":
@@ -183,7 +187,7 @@ def plot_subject_flow(results: Results, *, ax: Axes | None = None) -> Figure:
     boxes += [(False, f"Analysed: {counted(sizes['cohort'], 'scan')}", [])]
     boxes += [(True, name, [", ".join(groups)]) for name, groups in analyses.items()]
 
-    texts = [[line for x in lines for line in fit(x, 50, 3).split("\n")] for *_, lines in boxes]
+    texts = [[line for x in lines for line in fit(x, 48, 3).split("\n")] for *_, lines in boxes]
     depths = [LINE * (1 + len(lines)) + 8 for lines in texts]
     width, height = COLUMN * 72, sum(depths) + 9 * len(boxes) - 5
     axes = axes_for(ax, height / 72, left=0, bottom=0, right=0, top=0)

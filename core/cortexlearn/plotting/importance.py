@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import matplotlib
@@ -14,6 +15,7 @@ from matplotlib.patches import Patch
 
 from cortexlearn._utils.arrays import Floats
 from cortexlearn._utils.numbers import fixed
+from cortexlearn.analyses.prediction.asymmetries import by_side
 from cortexlearn.anatomy.feature import Feature
 from cortexlearn.anatomy.labels import SIDES, capitalised, measure_name, measure_order, region_name
 from cortexlearn.plotting.atlas.geometry import places
@@ -36,23 +38,19 @@ class Amounts(NamedTuple):
     unit: str
 
 
+@lru_cache(maxsize=2)  # one view of the report asks several times
 def amounts(cell: Cell, *, weights: bool) -> Amounts:
     """Absolute weights if they are asked for and known, or else importance, or else the pattern.
 
     An asymmetry is shared between the hemispheres, by how far each differs between the classes.
     """
     table = required(cell.importance, "importance", _OF_ONE_SET)
-    sided = cell.question.results.record.run.columns.side
-    left, right = ("ipsi", "contra") if sided else ("lh", "rh")
-    parts: list[tuple[int, Feature, float]] = []
-    for row, (feature, share) in enumerate(zip(cell.features, table["left_share"], strict=True)):
-        if len(places(feature)) > 1:
-            share = 0.5 if np.isnan(share) else share
-            parts.append((row, replace(feature, hemisphere=left), share))
-            parts.append((row, replace(feature, hemisphere=right), 1 - share))
-        else:
-            parts.append((row, feature, 1.0))
-    rows, features, shares = map(list, zip(*parts, strict=True))
+    split, shares = by_side(table.assign(row=np.arange(len(table))))
+    rows = split["row"].to_numpy()
+    features = [
+        replace(cell.features[row], hemisphere=side) if side in SIDES else cell.features[row]
+        for row, side in zip(rows, split["hemisphere"].tolist(), strict=True)
+    ]
 
     def shared(column: str) -> Floats:
         return np.asarray(np.abs(np.nan_to_num(table[column].to_numpy(float)))[rows] * shares)
@@ -113,7 +111,7 @@ def plot_top_features(
     top, question = required(top_features(cell), "importance", _OF_ONE_SET), cell.question
     axes = named_rows(ax, [question.names.label(name) for name in top["feature"]])
     pattern = np.nan_to_num(top["pattern"].to_numpy(float))
-    towards = fit(next(iter(question.counts), f"high {question.name}"), 18)
+    towards = fit(next(iter(question.counts), f"high {question.name}"), 22)
     handles = {
         f"Higher points to {towards}": bars(axes, 0, pattern, facecolors=RED),
         f"Lower points to {towards}": bars(axes, 0, -pattern, facecolors=BLUE),

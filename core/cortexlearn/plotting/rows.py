@@ -28,7 +28,7 @@ def named_rows(
     place = axes.get_yaxis_transform()
     for row, label in enumerate(labels):
         weight = "bold" if row in bold else "normal"
-        axes.text(0, row - 0.26, fit(label, 62), transform=place, weight=weight)
+        axes.text(0, row - 0.26, fit(label, 58), transform=place, weight=weight)
     return axes
 
 

@@ -77,7 +77,7 @@ class Manuscript:
 
 def _authors(work: Citation) -> str:
     names = [name.replace(",", "") for name in work.authors.split(" and ")]
-    return ", ".join("et al." if name == "others" else name for name in names)
+    return ", ".join(names).replace(", others", " et al.")
 
 
 def _stopped(text: str) -> str:

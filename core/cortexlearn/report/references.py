@@ -78,6 +78,13 @@ FALSE_DISCOVERY_RATE = Citation(
     "Journal of the Royal Statistical Society, Series B",
     "10.1111/j.2517-6161.1995.tb02031.x",
 )
+NET_BENEFIT = Citation(
+    "Vickers, A. J. and Elkin, E. B.",
+    2006,
+    "Decision curve analysis: a novel method for evaluating prediction models",
+    "Medical Decision Making",
+    "10.1177/0272989X06295361",
+)
 TRIPOD = Citation(
     "Collins, G. S. and others",
     2024,

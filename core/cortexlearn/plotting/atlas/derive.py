@@ -115,7 +115,9 @@ def derive(abagen: Path, nilearn: Path, average: Path, out: Path) -> None:
         for name, stem in CLASSIFIERS.items():
             for side in surfaces:
                 labels[side] = Path(scratch, f"{side}.annot")
-                labels[side].write_bytes(likeliest_labels(max(average.glob(f"{side}.{stem}.*.gcs"))))
+                labels[side].write_bytes(
+                    likeliest_labels(max(average.glob(f"{side}.{stem}.*.gcs")))
+                )
             traced[name] = trace_surfaces(labels, surfaces)
     for name, outlines in traced.items():
         (out / f"{name}.json").write_text(json.dumps(outlines, separators=(",", ":")) + "\n")

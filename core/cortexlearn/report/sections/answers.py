@@ -42,7 +42,12 @@ def answer(question: Question, asked: str, performance: str, plain: list[str]) -
         *ends,
         chance=yardstick.chance,
     )
-    scores = f"Unadjusted: {series(stated(row, metric) for metric in plain)}."
+    sizes = series(f"{count:,} {group}" for group, count in question.counts.items())
+    shown = [metric for metric in plain if nuisances or metric != yardstick.metric]
+    scores = f"Scans: {sizes or format(row['n'], ',')}."
+    if shown:
+        heading = "Unadjusted" if nuisances else "Also"
+        scores += f" {heading}: {series(stated(row, metric) for metric in shown)}."
     return Answer(
         asked,
         reply,

@@ -112,8 +112,8 @@ def _missing(results: Results) -> Table:
 def _who(results: Results) -> Iterator[str]:
     run, steps = results.record.run, records(table_of(results, "subject_flow"))
     yield _flow(results)
-    if reasons := [f"{s['n']:,}, {s['reason']}" for s in steps if s["stage"] == "excluded"]:
-        yield f"The others were left out as follows: {'; '.join(reasons).replace('`', '')}."
+    if reasons := [f"{s['reason']} (n = {s['n']:,})" for s in steps if s["stage"] == "excluded"]:
+        yield f"The reasons for leaving out the others were: {'; '.join(reasons).replace('`', '')}."
     for about in run.contrasts.values():
         sizes = [
             f"{name} (n = {count:,}{f', pooling {series(pool)}' * (len(pool) > 1)})"
@@ -131,21 +131,19 @@ def _measures(results: Results) -> Iterator[str | Citation]:
     regional = [feature for feature in measured.values() if feature.role == "region"]
     if regional:
         yield from ("Regional measures were taken from FreeSurfer's output.", references.FREESURFER)
-    for atlas in sorted(
-        {ATLASES[f.atlas][0]: f.atlas for f in regional if f.atlas in ATLASES}.values()
-    ):
-        name, citation = ATLASES[atlas]
+    used = {ATLASES[feature.atlas] for feature in regional if feature.atlas in ATLASES}
+    for name, citation in sorted(used, key=lambda atlas: atlas[0]):
         yield from (f"The cortex was divided by the {name} atlas.", citation)
-    names = Names(results)
     for name, listed in sets.items():
-        features = sorted(map(names.feature, listed), key=measure_order)
+        features = sorted(map(Names(results).feature, listed), key=measure_order)
         kinds = Counter(measure_name(f) for f in features if f.measure and not f.derived)
         parts = [f"{count:,} of {kind}" for kind, count in kinds.items()]
         derived = sum(bool(feature.derived) for feature in features)
-        parts += [f"{derived:,} derived from those as described below"] * bool(derived)
-        columns = [
-            c for c in record.run.columns.predictors if {c} & {n.split("=")[0] for n in listed}
-        ]
+        parts += [f"{derived:,} derived from those"] * bool(derived)
+        stems = {feature.name.partition("=")[0] for feature in features}
+        columns = [column for column in record.run.columns.predictors if column in stems]
         parts += [f"the variables {series(columns)}"] * bool(columns)
-        detail = f" ({series(parts)})" if parts else ""
+        detail = f": {series(parts)}" if parts else ""
+        if list(kinds.values()) == [len(listed)]:
+            detail = f" of {next(iter(kinds))}"
         yield f"The feature set “{name}” held {counted(len(listed), 'feature')}{detail}."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from string import Template
 from typing import Any
@@ -36,14 +37,16 @@ def sections(results: Results, kind: str) -> Iterator[tuple[str, ComponentInfo, 
             yield name, part, {k: v for k, v in options.items() if k not in idle and v is not None}
 
 
-def spelt(results: Results, value: Any) -> str:
+def spelt(results: Results, value: Any, last: str = "and") -> str:
     """A setting as text. A plugin's options may name files or subjects, so those are withheld."""
     if isinstance(value, Mapping):
         return series(f"{spelt(results, k)}: {spelt(results, item)}" for k, item in value.items())
     if isinstance(value, list | tuple):
         texts = [spelt(results, item) for item in value]
         many = len(texts) > MOST_VALUES
-        return f"{len(texts)} values from {texts[0]} to {texts[-1]}" if many else series(texts)
+        return (
+            f"{len(texts)} values from {texts[0]} to {texts[-1]}" if many else series(texts, last)
+        )
     if isinstance(value, str):
         private = "/" in value or "\\" in value or value in results.features.index
         return "(withheld)" if private else value
@@ -51,25 +54,34 @@ def spelt(results: Results, value: Any) -> str:
 
 
 def described(results: Results, kind: str) -> Iterator[str | Citation]:
-    """Each method's own sentence and citations, and what was tuned in it."""
-    methods = list(sections(results, kind))
+    """Each method's own sentences and citations, and what was tuned in it or sets it apart."""
+    methods, tuned = list(sections(results, kind)), kind in _TUNED
     for name, part, options in methods:
-        words = {key: spelt(results, value) for key, value in options.items()}
         twins = [other for _, same, other in methods if same is part]
         if options is twins[0]:
-            for key in words:  # a sentence that serves several methods names all their values
-                own = (spelt(results, twin[key]) for twin in twins if key in twin)
-                words[key] = series(dict.fromkeys(own), "or")
-            summary = f" ({part.summary})" if part.summary else ""
-            plain = f"The {kind} {part.name}{summary} of {part.distribution} was used."
-            yield Template(part.description).safe_substitute(words) or plain
+            values: dict[str, list[str]] = {}
+            for key, value in (pair for twin in twins for pair in twin.items()):
+                if value is not False and value not in ([], ""):
+                    values.setdefault(key, []).append(
+                        spelt(results, value, "or" if tuned else "and")
+                    )
+            yield _sentences(part, {k: series(dict.fromkeys(v), "or") for k, v in values.items()})
             yield from part.citations
-        grid = {k for k, v in options.items() if isinstance(v, list) and kind in _TUNED}
-        apart = {k for k, v in options.items() if any(twin.get(k) != v for twin in twins)}
+        grid = {key for key, value in options.items() if tuned and isinstance(value, list)}
+        apart = {k for k, value in options.items() if any(t.get(k) != value for t in twins)}
         settings = [
             f"{key} was {'tuned over ' * (key in grid)}{spelt(results, value)}"
             for key, value in options.items()
-            if key in grid | apart
+            if value != [] and (key in grid | apart or not part.description)
         ]
         if settings:
             yield f"In “{name}”, {'; '.join(settings)}."
+
+
+def _sentences(part: ComponentInfo, values: Mapping[str, str]) -> str:
+    """The description with its `$options` filled in, less the sentences whose option is unset."""
+    sentences = map(Template, re.split(r"(?<=\.) (?=[A-Z])", part.description))
+    known = (s for s in sentences if values.keys() >= set(s.get_identifiers()))
+    summary = f" ({part.summary})" if part.summary else ""
+    plain = f"We used the {part.kind} {part.name}{summary}."
+    return " ".join(sentence.safe_substitute(values) for sentence in known) or plain

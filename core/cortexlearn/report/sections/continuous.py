@@ -23,7 +23,7 @@ def contents(results: Results) -> Iterator[Item]:
     """Each target's answer, results and checks."""
     for question in filter(lambda question: not question.counts, questions(results)):
         target, row = results.record.run.targets[question.name], question.headline.row
-        asked = f"Can {question.name} be predicted (n = {target.count:,})?"
+        asked = f"Can {question.name} be predicted?"
         how = f"held-out predictions of {target.column} were off by {number(row['mae'])} on average"
         yield answer(question, asked, how, ["mae", "r", "r2"])
         yield Part(Chapter.RESULTS, question.title, _results(question), question.name)

@@ -29,7 +29,7 @@ def contents(results: Results) -> Iterator[Item]:
 
 
 def _answer(question: Question) -> Answer:
-    row, names = question.headline.row, [f"{c} (n = {n:,})" for c, n in question.counts.items()]
+    row, names = question.headline.row, list(question.counts)
     if len(names) > 2:
         asked = f"Can {series(names)} be told apart?"
         how = (
@@ -37,7 +37,8 @@ def _answer(question: Question) -> Answer:
             f" held-out scans, where chance is {percent(question.chance('balanced_accuracy'), 0)}"
         )
     else:
-        asked, (positive, negative) = "Can {} be told from {}?".format(*names), question.counts
+        positive, negative = names
+        asked = f"Can {positive} be told from {negative}?"
         how = (
             f"among held-out scans, the model recognised {percent(row['sensitivity'], 0)} of"
             f" {positive} and {percent(row['specificity'], 0)} of {negative}"

@@ -77,43 +77,43 @@ def _contrast(question: Question, pairs: dict[tuple[str, str], pd.DataFrame]) ->
             )
         if (table := table[table["p_value"].notna()]).empty:
             continue
-        first, passing = table.iloc[0], int((table["p_fdr"] <= ALPHA).sum())
-        clearest = (
-            f"The clearest difference is in {names.label(first['feature'])}, which is"
-            f" {'lower' if first['t'] < 0 else 'higher'} in {a}, with an effect size of"
-            f" {signed_estimate(first, 'effect_size', between=' ')}. {_adjustment(table)}"
-        )
-        figure = plotting.plot_differences(results, contrast=question.name, classes=(a, b))
-        yield Picture(
-            f"clearest differences{which}", f"The clearest differences{which}", clearest, figure
-        )
-        if _drawable(results, table["feature"]):
-            caption = (
-                f"A false discovery rate of {ALPHA:.0%} is passed by {passing or 'none'} of"
-                f" {counted(len(table), 'feature')}. The map shows every effect size, whether or"
-                " not it passes."
-            )
-            figure = plotting.plot_difference_map(results, contrast=question.name, classes=(a, b))
-            yield Picture(
-                f"differences{which}", f"Differences on the brain{which}", caption, figure
-            )
-        title = f"The clearest differences in numbers{which}"
-        yield Table(
-            f"differences{which}", title, clearest, _rows(names, table.head(CLEAREST)), 2, True
-        )
-        deep = table[table["measure"] == "subcortical"]
-        caption = (
-            f"Of {counted(len(deep), 'volume')}, {(deep['p_fdr'] <= ALPHA).sum() or 'none'} pass a"
-            f" false discovery rate of {ALPHA:.0%}. {_adjustment(deep)}"
-        )
-        title = f"Subcortical volumes{which}"
-        yield Table(f"subcortical{which}", title, caption, _rows(names, deep), 2, True)
+        yield from _pair(question, table, (a, b), which)
+
+
+def _pair(
+    question: Question, table: pd.DataFrame, classes: tuple[str, str], which: str
+) -> Iterator[Block]:
+    results, names, first = question.results, question.names, table.iloc[0]
+    clearest = (
+        f"The clearest difference is in “{names.label(first['feature'])}”, which is"
+        f" {'lower' if first['t'] < 0 else 'higher'} in {classes[0]}, with an effect size of"
+        f" {signed_estimate(first, 'effect_size', between=' ')}. {_adjustment(table)}"
+    )
+    figure = plotting.plot_differences(results, contrast=question.name, classes=classes)
+    title = f"The clearest differences{which}"
+    yield Picture(f"clearest differences{which}", title, clearest, figure)
+    if _drawable(results, table["feature"]):
+        caption = f"{_passing(table)} The map shows every effect size, whether or not it passes."
+        figure = plotting.plot_difference_map(results, contrast=question.name, classes=classes)
+        yield Picture(f"differences{which}", f"Differences on the brain{which}", caption, figure)
+    rows = _rows(names, table.head(CLEAREST))
+    yield Table(f"differences{which}", f"{title}, in numbers", clearest, rows, 2, True)
+    deep = table[table["measure"] == "subcortical"]
+    caption, rows = f"{_passing(deep)} {_adjustment(deep)}", _rows(names, deep)
+    yield Table(f"subcortical{which}", f"Subcortical volumes{which}", caption, rows, 2, True)
+
+
+def _passing(table: pd.DataFrame) -> str:
+    return (
+        f"A false discovery rate of {ALPHA:.0%} is passed by"
+        f" {(table['p_fdr'] <= ALPHA).sum() or 'none'} of {counted(len(table), 'feature')}."
+    )
 
 
 def _covariates(table: pd.DataFrame) -> str:
     """Such as "age and sex, and where it applies for eTIV"; empty if there are none."""
     sets = [
-        [n for n in text.split(", ") if n != "nothing"] for text in table["adjusted_for"].unique()
+        text.split(", ") if text != "nothing" else [] for text in table["adjusted_for"].unique()
     ]
     every = list(dict.fromkeys(name for names in sets for name in names))
     always = [name for name in every if all(name in names for names in sets)]
@@ -150,6 +150,6 @@ def _methods(table: pd.DataFrame) -> Iterator[str | Citation]:
     )
     yield (
         "The false discovery rate was controlled within each pair of groups, for cortical and for"
-        " subcortical measures apart."
+        " subcortical measures separately."
     )
     yield references.FALSE_DISCOVERY_RATE

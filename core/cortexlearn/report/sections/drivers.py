@@ -13,7 +13,7 @@ from cortexlearn.anatomy.labels import region_name
 from cortexlearn.plotting.atlas.geometry import by_geometry
 from cortexlearn.plotting.importance import amounts, anatomy_sums, by_classifier, top_features
 from cortexlearn.plotting.lookup import Cell, questions, records
-from cortexlearn.report.blocks import Block, Chapter, Item, Note, Part, Picture, Table
+from cortexlearn.report.blocks import Block, Chapter, Fold, Item, Note, Part, Picture, Table
 from cortexlearn.report.sections.pipelines import chooser, picture
 from cortexlearn.results import Results
 
@@ -27,7 +27,7 @@ def contents(results: Results) -> Iterator[Item]:
 def _view(cell: Cell) -> Iterator[Block]:
     top = top_features(cell)
     if top.empty:
-        yield Note("A stack has no features of its own. Choose one of its members to see theirs.")
+        yield Note("This model ranks no features itself. For a stack, choose one of its members.")
         return
     if cell.warning:
         yield Note(
@@ -36,17 +36,25 @@ def _view(cell: Cell) -> Iterator[Block]:
             caution=True,
         )
     labels = [cell.question.names.label(name) for name in top["feature"]]
+    # The page takes too long to draw if every pipeline has a figure of what its tables say.
+    in_full = cell is cell.question.headline or cell is cell.question.pipelines[0]
     leader = (
-        f"Of {counted(len(cell.importance), 'feature')}, the best ranked is {labels[0]}, with a"
+        f"Of {counted(len(cell.importance), 'feature')}, the best ranked is “{labels[0]}”, with a"
         f" pattern of {fixed(top['pattern'].iloc[0])}."
     )
-    yield picture(plotting.plot_top_features, cell, "Top features", leader)
-    sums = anatomy_sums(cell, "region")
-    if len(sums):
+    if in_full:
+        yield picture(plotting.plot_top_features, cell, "Top features", leader)
+    regions = anatomy_sums(cell, "region")
+    sums: list[Block] = []
+    if len(regions):
         yield from _weight_map(cell) if cell.linear else importance_map(cell, "Importance")
-        yield from _sums(cell, sums)
-    yield from _by_classifier(cell)
-    yield _top_table(cell, top, labels)
+        sums = list(_sums(cell, regions, in_full))
+    if not in_full:
+        yield from sums
+    yield _top_table(cell, top, labels, leader, folded=in_full)
+    if in_full:
+        yield Fold("By region, hemisphere and measure", sums)
+    yield Fold("Under each classifier", _by_classifier(cell, in_full))
 
 
 def _on_the_brain(cell: Cell) -> bool:
@@ -71,24 +79,41 @@ def _weight_map(cell: Cell) -> Iterator[Picture]:
         largest = table.iloc[table["weight"].abs().argmax()]
         caption = (
             f"The largest weight, {number(largest['weight'])}, is that of"
-            f" {cell.question.names.label(largest['feature'])}. Weights are means over folds, with"
+            f" “{cell.question.names.label(largest['feature'])}”. Weights are means over folds, with"
             " 0 where a fold did not use a feature."
         )
         yield picture(plotting.plot_weight_map, cell, "Weights", caption)
 
 
-def _sums(cell: Cell, regions: pd.DataFrame) -> Iterator[Block]:
-    name = amounts(cell, weights=True).name
-    for by, sums in (("region", regions), ("hemisphere", anatomy_sums(cell, "hemisphere"))):
-        totals = sums.to_numpy().sum(axis=1)
-        caption = (
-            f"Of the summed {name}, the greatest share is {percent(totals[0] / totals.sum(), 0)}:"
-            f" {sums.index[0].lower()}."
+def _sums(cell: Cell, regions: pd.DataFrame, in_full: bool) -> Iterator[Block]:
+    name, hemispheres = amounts(cell, weights=True).name, anatomy_sums(cell, "hemisphere")
+
+    def leader(sums: pd.DataFrame, noun: str = "") -> str:
+        totals, first = (
+            sums.to_numpy().sum(axis=1),
+            f"{sums.index[0][0].lower()}{sums.index[0][1:]}",
         )
-        yield picture(plotting.plot_anatomy_sums, cell, f"By {by} and measure", caption, by=by)
+        return (
+            f"The {first}{noun} has the greatest share of the {name}:"
+            f" {percent(totals[0] / totals.sum(), 0)}."
+        )
+
+    plot = plotting.plot_anatomy_sums
+    yield picture(plot, cell, "By region and measure", leader(regions), by="region")
+    title, caption = "By hemisphere and measure", leader(hemispheres, " side")
+    if in_full:
+        yield picture(plot, cell, title, caption, by="hemisphere")
+    rows = [
+        {"Side": side, **{m: number(value) for m, value in row.items()}}
+        | {"Total": number(sum(row.values()))}
+        for side, row in zip(hemispheres.index, records(hemispheres), strict=True)
+    ]
+    yield Table(title, f"{title}, in numbers", caption, rows, mark=cell.warning)
 
 
-def _top_table(cell: Cell, top: pd.DataFrame, labels: list[str]) -> Table:
+def _top_table(
+    cell: Cell, top: pd.DataFrame, labels: list[str], leader: str, folded: bool
+) -> Table:
     by_chance = float(top["frequency_chance"].iloc[0])
     selects, ranks = by_chance < 1, top["importance"].notna().any()
     rows = [
@@ -111,22 +136,23 @@ def _top_table(cell: Cell, top: pd.DataFrame, labels: list[str]) -> Table:
                     f" {fixed(noise)} and 1 is complete."
                 )
     title = "Top features in numbers"
-    return Table("top features", title, caption, rows, 2, True, mark=cell.warning)
+    return Table("top features", title, f"{leader} {caption}", rows, 2, folded, mark=cell.warning)
 
 
-def _by_classifier(cell: Cell) -> Iterator[Block]:
+def _by_classifier(cell: Cell, in_full: bool) -> Iterator[Block]:
     own = cell.question.pipelines[0] if cell.key.auto else cell
     if (table := by_classifier(own)).empty:
         return
     names, mean, sd = own.question.names, table.mean(axis=1), table.std(axis=1)
     first, classifier = table.index[0], own.key.classifier
     caption = (
-        f"The best ranked feature of {own.label} is {names.label(first)}, with an importance of"
+        f"The best ranked feature of {own.label} is “{names.label(first)}”, with an importance of"
         f" {fixed(table.at[first, classifier], 1)}, against a mean of {fixed(mean[first], 1)} over"
         f" all {table.shape[1]} classifiers or regressors."
     )
     title = "Importance by classifier"
-    yield picture(plotting.plot_importance_by_classifier, own, title, caption)
+    if in_full:
+        yield picture(plotting.plot_importance_by_classifier, own, title, caption)
     rows = [
         {
             "Feature": names.label(name),
@@ -136,4 +162,4 @@ def _by_classifier(cell: Cell) -> Iterator[Block]:
         }
         for name, value in table[classifier].items()
     ]
-    yield Table(title, f"{title}, in numbers", caption, rows, 1, True, mark=own.warning)
+    yield Table(title, f"{title}, in numbers", caption, rows, mark=own.warning)

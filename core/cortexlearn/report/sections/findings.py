@@ -14,7 +14,7 @@ _PRIVATE = "spelling"  # in folders from version 0.1.0, this check's messages ho
 def contents(results: Results) -> Iterator[Item]:
     """The warnings in the summary, and all findings among the checks."""
     found = [finding for finding in results.record.run.findings if finding.check != _PRIVATE]
-    levels = {finding.message.replace("`", ""): finding.level for finding in found}
+    levels = {finding.message: finding.level for finding in found}
     warnings = [message for message, level in levels.items() if level == "warning"]
     if warnings:
         reply = f"The checks of the data gave {counted(len(warnings), 'warning')}."

@@ -13,7 +13,8 @@ from cortexlearn.statistics.verdicts import Verdict
 def heading(results: Results) -> tuple[str, str]:
     """What was studied, and how many of the study's predictions succeeded."""
     run, asked = results.record.run, questions(results)
-    classes = list(dict.fromkeys(name for c in run.contrasts.values() for name in c.classes))
+    named = [name for contrast in run.contrasts.values() for name in contrast.classes[:-1]]
+    classes = list(dict.fromkeys(named + [c.classes[-1] for c in run.contrasts.values()]))
     aims = [f"telling apart {series(classes) if len(classes) <= 5 else listing(classes, 4)}"]
     aims = aims * bool(classes) + [f"predicting {series(run.targets)}"] * bool(run.targets)
     size = next(

@@ -15,6 +15,7 @@ from cortexlearn.report import references
 from cortexlearn.report.blocks import Item, Paragraph
 from cortexlearn.report.sections.components import described, sections, spelt
 from cortexlearn.results import Results
+from cortexlearn.statistics.resampled import MANY_FOLDS
 from cortexlearn.statistics.verdicts import ALPHA
 from cortexlearn.study.settings import Folds, LeaveOut
 
@@ -71,7 +72,7 @@ def _models(results: Results) -> Prose:
         elif name in ranking:
             prefixes.append(f"“{name}”" + f" (at most {options.get('pool')})" * ("pool" in options))
     if prefixes:
-        sizes = {"all": "every number", "ladder": "a geometric series of numbers"}
+        sizes = {"all": "every possible count", "ladder": "a geometric series of counts"}
         tried = sizes.get(str(validation.sizes)) or spelt(results, validation.sizes)
         yield f"The number of features to keep from {series(prefixes)} was tuned over {tried}."
     yield from described(results, "classifier")
@@ -140,6 +141,21 @@ def _nuisances(results: Results, classes: bool = True) -> str:
     return series(dict.fromkeys(n for row in rows for n in row["adjusted_for"].split(", ") if n))
 
 
+def _intervals(results: Results) -> Prose:
+    yield from ("We give 95% Wilson score intervals over people.", references.WILSON)
+    yield (
+        "To allow for the overlap of training sets, their variance was multiplied by 1/r + k/(k − 1)"
+        " for r repeats of k folds."
+    )
+    yield references.NADEAU_BENGIO
+    if results.folds["fold"].max() >= MANY_FOLDS:
+        yield (
+            f"With more than {MANY_FOLDS} folds that is too little, so the factor was at least"
+            " 3 − 2s², where s is balanced accuracy scaled from 0 at chance to 1. This floor was set"
+            " by simulation."
+        )
+
+
 def _statistics(results: Results) -> Prose:
     run, asked = results.record.run, questions(results)
     if names := _nuisances(results):
@@ -149,9 +165,8 @@ def _statistics(results: Results) -> Prose:
         )
         yield references.OVERLAP_WEIGHTS
     if run.contrasts:
-        yield from ("We give 95% Wilson score intervals over people.", references.WILSON)
-        yield "Their variance was corrected for the overlap of training sets."
-        yield references.NADEAU_BENGIO
+        yield from _intervals(results)
+        yield from ("Clinical value was judged by net benefit.", references.NET_BENEFIT)
     if names := _nuisances(results, classes=False):
         yield f"The adjusted correlation is the partial correlation given {names}."
     if run.targets:
@@ -164,9 +179,12 @@ def _statistics(results: Results) -> Prose:
             yield "These kept the labels' link to the variables that were adjusted for."
             yield references.CONDITIONAL_PERMUTATION
     decisive = tested and 1 / (count + 1) <= ALPHA
-    rule = f"permutation p was at most {ALPHA}" if decisive else "interval lay above chance"
     scores = series(dict.fromkeys(METRICS[q.kind.yardstick.metric] for q in asked), "or")
+    scores = "adjusted " * any(q.headline.row["adjusted_for"] for q in asked) + scores
+    rule = f"the whole interval of its {scores} lay above chance"
+    if decisive:
+        rule = f"the permutation p of its {scores} was at most {ALPHA}"
     uncorrected = f", with no correction for the {len(asked)} predictions" * (len(asked) > 1)
-    yield f"We call a result above chance if its adjusted {scores}'s {rule}{uncorrected}."
+    yield f"We call a result above chance if {rule}{uncorrected}."
     yield "A feature's pattern is its correlation with the model's score in training."
     yield references.PATTERNS

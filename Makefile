@@ -14,7 +14,7 @@ test: $(VENV)/.test
 	$(BIN)/python $(PYTEST)
 
 # Installs into empty environments, and runs the manual.
-test-slow: $(VENV)/.test
+test-slow: $(VENV)/.test $(VENV)/.docs
 	$(BIN)/python $(PYTEST) -m slow
 
 # The tests again, on the lowest version that pyproject.toml allows of each dependency.

@@ -7,10 +7,12 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tomllib
 from zipfile import ZipFile
 
 import pandas as pd
 import pytest
+from packaging.requirements import Requirement
 
 from cortexlearn.scaffold import Kind
 from cortexlearn.testing import simulated_frames
@@ -62,6 +64,16 @@ def test_archives_hold_the_packages_and_no_strays(built):
     for package in ("cortexlearn", "cortexlearn_plugins", "cortexlearn_registry"):
         assert f"{package}/py.typed" in names
     assert any(name.endswith(".dist-info/licenses/LICENSE") for name in names)
+
+
+@pytest.mark.parametrize(("machine", "takes_newer"), [("x86_64", False), ("arm64", True)])
+def test_only_an_intel_mac_keeps_to_the_last_numba_with_wheels_for_it(machine, takes_newer):
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    mac = {"sys_platform": "darwin", "platform_machine": machine}
+    numba = [r for r in map(Requirement, listed) if r.name == "numba"]
+    allowed = [r.specifier for r in numba if not r.marker or r.marker.evaluate(mac)]
+    assert all("0.62.1" in versions for versions in allowed)
+    assert all("0.63.0" in versions for versions in allowed) == takes_newer
 
 
 @pytest.mark.parametrize("form", ["sdist", "git"])

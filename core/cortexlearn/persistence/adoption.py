@@ -81,4 +81,4 @@ def _archive(output: Output, names: Collection[str], reason: str) -> None:
         with ZipFile(path, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
             for name in sorted(names):
                 archive.write(output.folder / name, name)
-    warnings.warn(f"{reason}, so {path} keeps a copy. You may delete it.", stacklevel=2)
+    warnings.warn(f"{reason}, so {path} keeps a copy, which is not safe to send.", stacklevel=2)

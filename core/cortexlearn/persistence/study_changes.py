@@ -5,6 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, get_args
 
+import pandas as pd
+
 from cortexlearn.dataset.cohort.settings import Role
 from cortexlearn.dataset.sources.table import FeatureTable
 from cortexlearn.record.layout import FEATURES
@@ -70,10 +72,17 @@ def _covers(after: Any, before: Any) -> bool:
 
 def _same_data(folder: Path, run: Run, record: Record) -> bool:
     """The hash also changes when a study only uses more of the participants' columns, or fewer."""
-    stored = read_participants(folder, run)
-    shared = stored.columns.intersection(record.participants.columns)
-    pairs = (
-        (FeatureTable.read(folder / FEATURES).frame, record.features.frame),
-        (stored[shared], record.participants[shared]),
+    table = FeatureTable.read(folder / FEATURES)
+    return (
+        table.named("region", "other") == record.features.named("region", "other")
+        and _agree(table.frame, record.features.frame)
+        and _agree(read_participants(folder, run), record.participants)
     )
-    return all(old.to_csv() == new.to_csv() for old, new in pairs)
+
+
+def _agree(old: pd.DataFrame, new: pd.DataFrame) -> bool:
+    """Whether two frames have the same rows, and the same values in the columns that both have."""
+    if list(old.index) != list(new.index):
+        return False
+    old, new = old.align(new, join="inner", axis=1)
+    return bool((old.eq(new) | (old.isna() & new.isna())).all(axis=None))

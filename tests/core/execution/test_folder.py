@@ -198,6 +198,7 @@ def mapped(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     features, participants, _ = simulated_frames(groups={"patient": 12, "control": 12})
     table = participants.merge(features.filter(regex="subject|^lh_.*thickness"))
+    table["hand"] = ["left", "right"] * 12
     table.loc[0, "group"] = None  # prediction leaves this scan out, and maps alone need not
     study = STUDY | {
         "columns": {"band": {"from": "age", "bins": [40]}},
@@ -227,15 +228,16 @@ def test_every_section_may_grow_and_none_may_change(mapped):
     mapped("run")
     ill = {"contrast": "ill", "correction": "max-t"}
     for named, change in {
+        "seed": {"seed": 1},
         "maps.ill": {"maps": {"ill": ill | {"permutations": 20}}},
-        "maps.ill.*": {"maps": {}},
+        "maps.ill.": {"maps": {}},
         "columns.band": {"columns": {"band": {"from": "age", "bins": [50]}}},
         "the data": {"groups": {"patient": {"group": "control"}, "control": {"group": "patient"}}},
     }.items():
         with pytest.raises(InputError, match=f"different study.*{named}"):
             mapped("run", **change)
     maps = {"ill": ill | {"permutations": 30}, "age": {"slope": "age", "correction": "fdr"}}
-    grown = mapped("run", maps=maps, report={"describe": ["band"]})
+    grown = mapped("run", maps=maps, report={"describe": ["band", "hand"]})
     assert set(grown.tables["region_maps"]["map"]) == {"ill", "age"}
 
 

@@ -23,7 +23,7 @@ def import_command(
     plugin: Plugins = None,
 ) -> None:
     """Build the feature table from FreeSurfer's output or from tables."""
-    from cortexlearn.cli.display import print_findings
+    from cortexlearn.cli.findings import print_findings
     from cortexlearn.dataset.sources.reader import read_sources
     from cortexlearn.plugin.catalogue import load_catalogue
 

@@ -43,7 +43,7 @@ def run(
 ) -> None:
     """Run a study, or resume one that was stopped."""
     options = {"jobs": jobs, "report": not no_report, "cluster": cluster, "overwrite": overwrite}
-    run_and_print(study, out, plugin or [], **options)
+    run_and_print(study, out, plugin or [], only=(), **options)
 
 
 def run_and_print(

@@ -23,11 +23,12 @@ def study_changes(folder: Path, old: Run, record: Record) -> list[str]:
     A section that is not named here may gain entries, and may not lose or change any.
     """
     new = record.run
+    older = old.format_version < new.format_version
     before, after = old.study.model_dump(mode="json"), new.study.model_dump(mode="json")
     del before["report"]  # it is drawn from the results, and changes none
     if not (old.contrasts or old.targets):  # nothing was predicted, as after `cortex maps`
         before |= dict.fromkeys(_METHODS) | {"validation": after["validation"]}
-    if old.recommended and new.recommended and old.format_version < new.format_version:
+    if older and old.recommended and new.recommended:
         before |= dict.fromkeys(_METHODS)  # cortex's recommendation changed, not the study
     was, now = before.pop("validation"), after["validation"]
     steps = before.pop("preprocess")
@@ -42,8 +43,9 @@ def study_changes(folder: Path, old: Run, record: Record) -> list[str]:
         **{f"no {name}": name in new.analyses for name in old.analyses},
         "mirror": before.pop("data")["mirror"] == after["data"]["mirror"],
         "the columns in use": all(
-            getattr(old.columns, role) in (None, getattr(new.columns, role))
+            getattr(new.columns, role) == getattr(old.columns, role)
             for role in get_args(Role)
+            if getattr(old.columns, role) or not older  # more are recognised now
         ),
         "[preprocess]": steps is None or [*steps.items()] == [*(after["preprocess"] or {}).items()],
         **{key: was[key] == now[key] for key in was},

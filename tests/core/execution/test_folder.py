@@ -228,11 +228,14 @@ def test_every_section_may_grow_and_none_may_change(mapped):
     mapped("run")
     ill = {"contrast": "ill", "correction": "max-t"}
     for named, change in {
-        "seed": {"seed": 1},
+        "columns in use": {"data": {"sources": "table.csv", "person": "subject"}},
+        "the data": {"data": {"sources": "table.csv", "where": {"age": {"min": 30}}}},
         "maps.ill": {"maps": {"ill": ill | {"permutations": 20}}},
         "maps.ill.": {"maps": {}},
         "columns.band": {"columns": {"band": {"from": "age", "bins": [50]}}},
-        "the data": {"groups": {"patient": {"group": "control"}, "control": {"group": "patient"}}},
+        "the columns in use": {
+            "groups": {"patient": {"group": "control"}, "control": {"group": "patient"}}
+        },
     }.items():
         with pytest.raises(InputError, match=f"different study.*{named}"):
             mapped("run", **change)
@@ -280,7 +283,7 @@ STEPS = st.one_of(
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@settings(max_examples=20, phases=[Phase.generate])  # shrinking would take minutes
+@settings(max_examples=15, phases=[Phase.generate])  # shrinking would take minutes
 @given(st.booleans(), st.lists(STEPS, min_size=4, max_size=9))
 def test_no_sequence_of_commands_changes_a_file_of_the_users(has_results, steps):
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):

@@ -243,6 +243,7 @@ def test_additions_reuse_what_is_done_and_changed_code_does_not(bench):
 
 def test_adding_a_classifier_fits_only_that_one(tmp_path, monkeypatch):
     table, study = make_table(), make_study()
+    study["classifiers"] = {"lda": {}, **study["classifiers"]}
     run(table, study, tmp_path / "out")
     study["classifiers"] = {"nb": {}, **study["classifiers"]}
     fresh = run(table, study, tmp_path / "fresh")

@@ -14,7 +14,6 @@ from cortexlearn._utils.arrays import Array, Floats
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.phrases import listing
 from cortexlearn.analyses.maps.stored import MapSummary, map_summaries, stored_surfaces
-from cortexlearn.anatomy.feature import Feature
 from cortexlearn.anatomy.labels import SIDES
 from cortexlearn.anatomy.surfaces.mesh import Hemisphere
 from cortexlearn.anatomy.surfaces.views import View, three_views
@@ -115,7 +114,7 @@ def plot_region_map(
         label=_label(summary),
         unit=f"({summary.statistic})",
         kind="signed",
-        features=features_of(rows),
+        features=record.known_features,
         outlines=record.outlines,
         ax=ax,
     )
@@ -234,13 +233,6 @@ def surface_patterns(cell: Cell) -> dict[str, pd.Series]:
         if len(own := known[known.index.isin(places)]):
             patterns[name] = own.set_axis(pd.MultiIndex.from_tuples(own.index.map(places)))
     return patterns
-
-
-def features_of(rows: pd.DataFrame) -> dict[str, Feature]:
-    """The features that rows of `region_maps` describe. With a side, they are not the table's."""
-    about = rows[["hemisphere", "region", "atlas", "measure", "unit"]]
-    fields = about.astype(object).where(about.notna(), None).to_dict("records")
-    return {name: Feature(name, **own) for name, own in zip(rows["feature"], fields, strict=True)}
 
 
 def _find_map(

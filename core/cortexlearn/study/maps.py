@@ -27,6 +27,12 @@ def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def _pair(value: object) -> object:
+    if value is not None and not (isinstance(value, list | tuple) and len(value) == 2):
+        raise ValueError('Name a contrast and a column, as in ["left", "age"]')
+    return value
+
+
 def _fold(value: object) -> object:
     return value.strip().lower().replace("_", "-") if isinstance(value, str) else value
 
@@ -38,7 +44,7 @@ class MapSettings(BaseModel):
 
     contrast: str | None = None
     slope: str | None = None
-    interaction: tuple[str, str] | None = None
+    interaction: Annotated[tuple[str, str] | None, BeforeValidator(_pair)] = None
     features: Annotated[list[str], BeforeValidator(_as_list), Field(min_length=1)] | None = None
     covariates: Annotated[list[str], BeforeValidator(_as_list)] | None = None
     correction: Annotated[Correction, BeforeValidator(_fold)] = Correction.TFCE

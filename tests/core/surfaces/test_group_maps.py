@@ -1,4 +1,5 @@
 import json
+import pickle
 import tomllib
 
 import nibabel
@@ -9,9 +10,11 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 from cortexlearn import InputError, load_results, run_study
+from cortexlearn.analyses.maps.analysis import GroupMaps
 from cortexlearn.analyses.maps.vertices import VertexFamily
 from cortexlearn.api.preparation import prepare
 from cortexlearn.api.run import run_prepared
+from cortexlearn.plotting.surfaces import plot_region_map
 from cortexlearn.simulate import simulated_frames
 from made_surfaces import ball, write_stack, write_subject
 
@@ -153,6 +156,21 @@ def test_a_site_that_is_the_group_shows_no_difference(cohort, settings):
     assert "site" in summary["notes"]
 
 
+@pytest.mark.parametrize("known", ["b", "c"])
+def test_slopes_that_a_group_lacks_are_not_compared(cohort, known):
+    cohort.people["onset"] = cohort.people["age"].where(cohort.people["group"] == known)
+    results = cohort.run(contrast=tuple("abc"), interaction=["all", "onset"])
+    assert "Nothing is tested" in results.tables["maps"]["notes"][0]
+
+
+def test_a_worker_that_cannot_see_the_files_gives_the_same_result(cohort, monkeypatch):
+    here, run = cohort.run().record.frame("vertex_maps"), GroupMaps.run
+    monkeypatch.setattr(
+        GroupMaps, "run", lambda own, *task: run(pickle.loads(pickle.dumps(own)), *task)
+    )
+    pd.testing.assert_frame_equal(cohort.run().record.frame("vertex_maps"), here)
+
+
 def test_a_vertex_that_a_scan_lacks_is_not_tested(cohort):
     cohort.maps["lh"][0, VERTEX] = 0
     assert at_vertex(cohort.run(correction="none"))["t"] == 0
@@ -193,7 +211,11 @@ def test_with_a_side_regions_are_ipsilateral_and_contralateral():
     people["group"] = np.where(people["group"] == "control", "control", "patient")
     features["lh_insula_thickness"] += 1  # a normal asymmetry, which flipping must not reveal
     study = {"data": {"side": "side"}, "maps": {"m": {"features": "thickness", "permutations": 99}}}
-    table = run_study(study, features=features, participants=people).tables["region_maps"]
+    results = run_study(study, features=features, participants=people)
+    table = results.tables["region_maps"]
+    assert "Ipsilateral, lateral" in [
+        text.get_text() for text in plot_region_map(results).axes[0].texts
+    ]
     found = table[table["p_corrected"] < 0.05]
     assert set(found["hemisphere"]) == {"ipsi"} and len(found) == 4
 

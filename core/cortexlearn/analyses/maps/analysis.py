@@ -24,6 +24,7 @@ from cortexlearn.analyses.maps.regions import region_tables
 from cortexlearn.analyses.maps.stored import write_maps
 from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.dataset.findings import Finding
+from cortexlearn.dataset.sides import HemispherePairs
 from cortexlearn.dataset.surfaces.block import SurfaceBlock, surface_blocks
 from cortexlearn.dataset.surfaces.surface import PREFIX
 from cortexlearn.execution.fingerprints import digest, package_state, versions
@@ -131,7 +132,13 @@ class GroupMaps(Analysis[Batch]):
                 parts[frame].append(rows)
         for name, block in self.blocks.items():
             parts["surfaces"].append({"surface": name, "npz": block.surface.to_bytes()})
-        return record.extended({name: build_frame(rows) for name, rows in parts.items()})
+        # So that figures know the anatomy of every ipsilateral and contralateral feature.
+        measured = list(record.features.features.values()) if record.run.columns.side else []
+        sided = [
+            f for f in HemispherePairs.of(measured).sided if f.name not in record.known_features
+        ]
+        frames = {name: build_frame(rows) for name, rows in parts.items()}
+        return record.extended(frames, derived_features=[*record.run.derived_features, *sided])
 
     def write(self, record: Record, load: Load, folder: Path) -> None:
         write_maps(record, folder)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
-from cortexlearn._utils.phrases import counted, listing
+from cortexlearn._utils.phrases import listing
 from cortexlearn.analyses.maps.linear_model import LinearModel
 from cortexlearn.anatomy.feature import Feature
 from cortexlearn.dataset.columns import column_values
@@ -19,7 +19,7 @@ from cortexlearn.model_selection.splits import derive_seed
 from cortexlearn.record.run import ColumnRoles
 from cortexlearn.statistics.design import CovariateTable
 
-HEAD_SIZE = "eTIV"
+_HEAD_SIZES = ("eTIV", "sTIV")  # SynthSeg gives only the second
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +39,9 @@ class Cohort:
 
     def default_covariates(self, *, head_size: bool) -> list[str]:
         """Those of age, sex, site and head size that the cohort has."""
-        sized = head_size and HEAD_SIZE in (*self.participants, *self.measures)
-        names = [self.roles.age, self.roles.sex, *self.scanners, HEAD_SIZE if sized else None]
-        return list(filter(None, names))
+        sizes = [n for n in _HEAD_SIZES if head_size and n in (*self.participants, *self.measures)]
+        size = max(sizes, key=lambda name: self.column(name).count(), default=None)
+        return list(filter(None, [self.roles.age, self.roles.sex, *self.scanners, size]))
 
     def column(self, name: str) -> pd.Series:
         """A column of the participants, or else of the feature table."""
@@ -174,7 +174,7 @@ def limitations(design: Design) -> list[str]:
     """Sentences on what the design leaves out, or why it cannot answer its question."""
     notes, known = list(design.notes), design.complete
     if lacking := np.count_nonzero(~known):
-        notes.append(f"A missing covariate leaves out {counted(lacking, 'observation')}.")
+        notes.append(f"People who lack a covariate are left out: {lacking:,}.")
     if design.model(known) is None:
         covariates = listing(design.adjusted_for)
         alone = LinearModel.of(design.tested, design.covariates[:, :0]) is None or not covariates

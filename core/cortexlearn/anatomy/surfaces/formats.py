@@ -28,9 +28,11 @@ def _read_as(kind: str, path: Path) -> Iterator[None]:
         yield
     except (InputError, MemoryError):
         raise
+    except FileNotFoundError:
+        raise InputError("the file does not exist", "Check the path.", path) from None
     except Exception as error:  # nibabel's readers raise plain Exception, among many others
         cause = f"it cannot be read as {kind} ({str(error).partition(chr(10))[0]:.150})"
-        raise InputError(cause, "Check the path, and that the file is whole.", path) from error
+        raise InputError(cause, "Check that it is the right file, and whole.", path) from error
 
 
 def _is_gifti(path: Path) -> bool:

@@ -13,7 +13,9 @@ from cortexlearn.anatomy.surfaces.mesh import HEMISPHERES, Hemisphere
 def _fit_for_a_file(name: str) -> str:
     plain = all(character.isalnum() or character in "_-+. " for character in name)
     if not plain or not 0 < len(name) <= 100 or name.startswith("."):
-        raise ValueError("It names files, so use up to 100 letters, digits, spaces and _ - + .")
+        raise ValueError(
+            "It names files, so use up to 100 letters, digits, spaces and the signs _.-+"
+        )
     return name
 
 

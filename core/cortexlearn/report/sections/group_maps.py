@@ -16,7 +16,6 @@ from cortexlearn.dataset.surfaces.surface import Surface
 from cortexlearn.plotting.atlas.geometry import by_geometry
 from cortexlearn.plotting.lookup import Cell, Row, questions, records
 from cortexlearn.plotting.surfaces import (
-    features_of,
     plot_cluster_values,
     plot_group_map,
     plot_region_map,
@@ -110,7 +109,7 @@ def _answer(results: Results, own: Sequence[MapSummary], prefix: str) -> Answer:
 
 def _finding(results: Results, summary: MapSummary) -> str:
     """How much passes, and where the clearest of it is."""
-    if not (found := records(rows := summary.found(results.record))):
+    if not (found := records(summary.found(results.record))):
         return summary.outcome()
     if summary.surface:
         area, place = found[0]["area"], _place(found[0]["hemisphere"], found[0]["region"]).lower()
@@ -118,7 +117,7 @@ def _finding(results: Results, summary: MapSummary) -> str:
             f"{summary.outcome()} They form {counted(len(found), 'cluster')}. The clearest covers "
             f"{area:,.0f} mm², and peaks in the {place}."
         )
-    clearest = feature_name(next(iter(features_of(rows.head(1)).values())))
+    clearest = feature_name(results.record.known_features[found[0]["feature"]])
     return f"{summary.outcome()} The clearest is: {clearest}."
 
 
@@ -208,7 +207,7 @@ def _regions(results: Results, summary: MapSummary) -> Iterator[Block]:
     if (found := summary.found(results.record)).empty:
         yield Note(f"{_title(summary)}. {summary.outcome()}")
         return
-    features = features_of(found)
+    features = results.record.known_features
     for measure, own in found.groupby("measure", sort=False):
         about = [features[name] for name in own["feature"]]
         if by_geometry(about, results.record.outlines):

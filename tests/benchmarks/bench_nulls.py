@@ -2,7 +2,7 @@
 
     PYTHONPATH=tests python -m benchmarks.bench_nulls [PART ...] [--cohorts 200]
 
-The parts `plain`, `nulls`, `power`, `permuted`, `stacks` and `values` take about ten CPU minutes.
+A part is the name of one of the functions below. All together take about ten CPU minutes.
 """
 
 import argparse
@@ -25,7 +25,14 @@ from cortexlearn.targets.classes.metrics import YARDSTICK
 KINDS = ("site", "age", "sex", "missing", "mixed", "curved age")
 PEOPLE, FEATURES = 120, 20
 QUICK = {"outer": {"folds": 5, "repeats": 2}, "inner": 2}
-_PATTERNS = np.random.default_rng(0).normal(size=(7, FEATURES))
+_UNWEIGHTED = {"classifiers": default_sections("recommended", "classifiers").estimators}
+REMEDIES = {
+    "weighting": {},
+    "removal": _UNWEIGHTED
+    | {"preprocess": {"confounds": {"columns": ["site", "age", "sex"]}, "robust": {}}},
+    "neither": _UNWEIGHTED | {"preprocess": {"robust": {}}},
+}
+_PATTERNS = np.random.default_rng(0).normal(size=(6, FEATURES))
 
 
 class Cohort(NamedTuple):
@@ -45,7 +52,7 @@ def draw(kind, rng, effect=0.0, strength=1.0, n=PEOPLE):
     links["mixed"] = 0.6 * sum(links[name] for name in KINDS[:4])
     chance = expit(strength * links[kind])
     y = (rng.random(n) < chance).astype(int)
-    nuisance = 0.5 * np.column_stack([np.eye(4)[site], trend, 1.5 * sex]) @ _PATTERNS[:6]
+    nuisance = 0.5 * np.column_stack([np.eye(4)[site], trend, 1.5 * sex]) @ _PATTERNS
     X = rng.normal(size=(n, FEATURES)) + nuisance + effect * np.outer(y, np.arange(FEATURES) >= 15)
     if kind in ("missing", "mixed"):
         X[gappy, :8] = np.nan
@@ -115,15 +122,19 @@ def nulls(count, rng):
 
 def power(count, rng):
     """A real effect and mild confounding. The oracle subtracts the nuisances' true effects."""
-    named = {"classifiers": default_sections("recommended", "classifiers").estimators, "preprocess": {"robust": {}}}
-    removal = {"confounds": {"columns": ["site", "age", "sex"]}, "robust": {}}
-    cohorts = [draw(KINDS[number % 3], rng, 0.65, 0.4) for number in range(count)]
+    cohorts = [draw(KINDS[number % 6], rng, 0.5, 0.4) for number in range(count)]
     return {
-        "weighting (recommended)": rates(map(headline, cohorts)),
-        "removal": rates(headline(c, **named | {"preprocess": removal}) for c in cohorts),
-        "both": rates(headline(c, preprocess=removal) for c in cohorts),
-        "neither": rates(headline(c, **named) for c in cohorts),
+        **{name: rates(headline(c, **study) for c in cohorts) for name, study in REMEDIES.items()},
         "oracle": rates(headline((c.X - c.nuisance, c.y, {})) for c in cohorts),
+    }
+
+
+def remedies(count, rng):
+    """The plain AUC with no effect, which shows how much of the nuisances was learnt."""
+    cohorts = {kind: [draw(kind, rng) for _ in range(count // 10)] for kind in KINDS}
+    return {
+        name: {k: np.mean([headline(c, **study)["auc"] for c in cohorts[k]]) for k in KINDS}
+        for name, study in REMEDIES.items()
     }
 
 
@@ -143,7 +154,9 @@ def stacks(count, rng):
         results = run(X, y, people | {"marker": rng.normal(size=len(y)) + y}, feature_sets=sets)
         areas = results.summary.groupby("feature_set")["adjusted_auc"].max()
         added = results.tables["added_value"].set_index("member")["difference_low"] > 0
-        rows.append({"stack less best": areas["both"] - areas[["imaging", "clinical"]].max(), **added})
+        rows.append(
+            {"stack less best": areas["both"] - areas[["imaging", "clinical"]].max(), **added}
+        )
     return {"mean, or share credited": pd.DataFrame(rows).mean()}
 
 
@@ -156,7 +169,9 @@ def values(count, rng):
             X, y, people, *_ = draw("age", rng)
             score = people["age"] / 8 + (people["site"] == "A") + rng.normal(size=len(y))
             people |= {"score": score + effect * X[:, :3].sum(axis=1) / 2}
-            rows.append(headline((X, y, people), targets={"score": "score"}, regressors={"ridge": {}}))
+            rows.append(
+                headline((X, y, people), targets={"score": "score"}, regressors={"ridge": {}})
+            )
         table = pd.DataFrame(rows)
         truth = table[["mae", "rmse", "r2", "r", "adjusted_r"]].mean() * [1, 1, 1, 1, effect]
         coverage = {
@@ -168,7 +183,9 @@ def values(count, rng):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (plain, nulls, power, permuted, stacks, values)}
+    parts = {
+        part.__name__: part for part in (plain, nulls, power, remedies, permuted, stacks, values)
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--cohorts", type=int, default=200)

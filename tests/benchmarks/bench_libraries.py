@@ -1,4 +1,4 @@
-"""What libraries would cost in place of the few statistics that cortex keeps its own copy of.
+"""What each library costs a short study. cortex keeps a copy of its own only from a fifth up.
 
     python tests/benchmarks/bench_libraries.py [STUDY]
 
@@ -29,18 +29,10 @@ from sklearn.model_selection import StratifiedKFold
 for seed in range(60):
     list(StratifiedKFold(shuffle=True, random_state=seed).split(X, y))
 """,
-    "propensities and Platt scaling (scikit-learn)": """
+    "propensities and Platt scaling (scikit-learn, not used)": """
 from sklearn.linear_model import LogisticRegression
 for _ in range(450):
     LogisticRegression(solver="newton-cholesky").fit(X, y).predict_proba(X)
-""",
-    "propensities and Platt scaling (scipy.optimize)": """
-from scipy.optimize import minimize
-def loss(theta):
-    logit = X @ theta
-    return np.logaddexp(0, logit).sum() - y @ logit, (scipy.special.expit(logit) - y) @ X
-for _ in range(450):
-    minimize(loss, np.zeros(8), jac=True)
 """,
 }
 STUDY = """
@@ -57,8 +49,8 @@ with tempfile.TemporaryDirectory() as out:
 
 
 def seconds(code, *arguments):
-    command = [sys.executable, "-c", f"{code}\nprint(time.process_time() - start)", *arguments]
-    return min(float(subprocess.check_output(command)) for _ in range(3))
+    command = [sys.executable, "-Wignore", "-c", f"{code}\nprint(time.process_time() - start)"]
+    return min(float(subprocess.check_output([*command, *arguments])) for _ in range(3))
 
 
 if __name__ == "__main__":

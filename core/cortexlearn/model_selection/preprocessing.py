@@ -129,8 +129,9 @@ def fit_steps(
         X = _transform(step, fitted, X, covariates, where)
         features = _features_out(step, fitted, features, X.shape[1], where)
         done.append((step, fitted))
-    inputs["n_training"] = n_training
-    return FittedSteps(done, features, inputs if saved else None), X[:n_training]
+    return FittedSteps(done, features, inputs | {"n_training": n_training} if saved else None), X[
+        :n_training
+    ]
 
 
 def _declared(fitted: Any, covariates: Mapping[str, Array]) -> dict[str, Array]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -26,14 +26,14 @@ def nuisances_among(
     roles: ColumnRoles,
     inputs: pd.DataFrame,
     table: FeatureTable,
-    spared: Iterable[str | None] = (),
+    spared: Collection[str | None] = (),
 ) -> Nuisances:
     """Scanners, age, sex, side, software version, and the gaps in a model's `inputs`.
 
     The columns `spared` are left out. All the frames have the same rows.
     """
-    names = dict.fromkeys([roles.site, *roles.scanners, roles.age, roles.sex, roles.side])
-    found = {n: participants[n] for n in names if n in participants and n not in set(spared)}
+    names = filter(None, [roles.site, *roles.scanners, roles.age, roles.sex, roles.side])
+    found = {n: participants[n] for n in names if n in participants and n not in spared}
     if VERSION in table.features:
         found[VERSION] = table.frame[VERSION]
     columns: dict[str, Array] = {}

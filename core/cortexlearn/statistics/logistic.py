@@ -1,12 +1,10 @@
 """Logistic regression on a few columns, for propensities and calibrations.
 
-It is fitted in every training split. scikit-learn's would add more than a fifth to a short study
+It is fitted in every training split. scikit-learn's would add a quarter to a default study
 (tests/benchmarks/bench_libraries.py), so it serves only beyond two classes.
 """
 
 from __future__ import annotations
-
-import warnings
 
 import numpy as np
 from scipy import special
@@ -47,6 +45,5 @@ def class_probabilities(design: Floats, y: Ints, ridge: float) -> Floats:
         return np.asarray(special.expit(np.column_stack([-logit, logit])))
     from sklearn.linear_model import LogisticRegression
 
-    with warnings.catch_warnings(action="ignore"):  # a rough fit balances nearly as well
-        model = LogisticRegression(C=1 / ridge, solver="newton-cg").fit(design, y)
+    model = LogisticRegression(C=1 / ridge, solver="newton-cholesky").fit(design, y)
     return np.asarray(model.predict_proba(design))

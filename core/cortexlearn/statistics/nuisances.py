@@ -106,8 +106,8 @@ class Nuisances:
             )
             if coded.shape[1]:
                 yield name, np.column_stack([coded, ~known])
-        if self.gaps is not None and (gaps := self.gaps[:, np.ptp(self.gaps * 1, 0) > 0]).size:
-            yield MISSING_VALUES, _gap_terms(gaps.astype(float), response)
+        if self.gaps is not None and (varies := self.gaps.any(0) & ~self.gaps.all(0)).any():
+            yield MISSING_VALUES, _gap_terms(self.gaps[:, varies].astype(float), response)
 
 
 def _gap_terms(gaps: Floats, response: Floats) -> Floats:

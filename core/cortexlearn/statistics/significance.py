@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,15 +60,20 @@ def permutation_p(observed: Floats, permuted: Floats) -> tuple[Floats, Floats]:
 
 def holm(p: Floats) -> Floats:
     """Holm's correction, which bounds the chance of any false finding."""
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    corrected = np.full(len(p), np.nan)
-    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
-    return corrected.clip(max=1)
+    from statsmodels.stats.multitest import multipletests
+
+    return _where_tested(p, lambda made: multipletests(made, method="holm")[1])
 
 
 def false_discovery_rate(p: Floats) -> Floats:
     """Benjamini and Hochberg's correction."""
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))][::-1]
-    corrected = np.full(len(p), np.nan)
-    corrected[order] = np.minimum.accumulate(p[order] * len(order) / np.arange(len(order), 0, -1))
+    from scipy.stats import false_discovery_control
+
+    return _where_tested(p, false_discovery_control)
+
+
+def _where_tested(p: Floats, correct: Callable[[Floats], Floats]) -> Floats:
+    corrected, made = np.full(len(p), np.nan), ~np.isnan(p)
+    if made.any():
+        corrected[made] = correct(p[made])
     return corrected

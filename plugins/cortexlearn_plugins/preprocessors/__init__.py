@@ -1,6 +1,7 @@
 """The built-in preprocessors."""
 
 from cortexlearn import Preprocessor, hookimpl
+from cortexlearn_plugins.descriptions import described
 
 _STEPS = {
     "zscore": ("scaling:ZScore", "Mean 0 and SD 1"),
@@ -21,7 +22,7 @@ _EXAMPLES: dict[str, dict[str, object]] = {
 
 @hookimpl
 def cortex_preprocessors() -> list[Preprocessor]:
-    return [
+    built_in = [
         Preprocessor(
             name,
             f"{__name__}.{target}",
@@ -32,3 +33,4 @@ def cortex_preprocessors() -> list[Preprocessor]:
         )
         for name, (target, summary) in _STEPS.items()
     ]
+    return described(built_in)

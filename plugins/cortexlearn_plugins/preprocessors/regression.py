@@ -80,7 +80,7 @@ class _Regression:
 
     def _adjust(self, X: Floats, covariates: Covariates) -> Floats:
         table = CovariateTable(covariates, len(X))
-        within = {name: table.numbers(name).clip(*ends) for name, ends in self.ranges_.items()}
+        within = {name: table.numbers(name).clip(a, b) for name, (a, b) in self.ranges_.items()}
         covariates = {**covariates, **within}
         effect = CovariateTable(covariates, len(X)).design_matrix(self.terms_) @ self.slopes_
         return np.subtract(X, effect, out=effect)

@@ -141,9 +141,8 @@ class Prediction(Analysis[Task]):
             for block in p.feature_set.blocks
             for step in p.methods.steps_of(block)
         ]
-        others: list[Method[Any]] = [
-            method for p in problems for method in (*p.methods.selectors, *p.methods.estimators)
-        ]
+        others: list[Method[Any]] = [method for p in problems for method in p.methods.selectors]
+        others += [method for p in problems for method in p.methods.estimators]
         return list(
             {(m.entry.kind, m.entry.qualified_name): m.entry for m in (*steps, *others)}.values()
         )

@@ -22,11 +22,7 @@ from cortexlearn.targets.classes.metrics import YARDSTICK
 def validate_predictions(
     frame: pd.DataFrame, classes: Sequence[str], nuisances: Nuisances | None = None
 ) -> Validation:
-    """Metrics with intervals for one fixed model. `classes` has the positive class first.
-
-    `frame` has a row a scan: `subject`, `truth`, `predicted`, `probability` (beyond two classes
-    also `probability_2`, ...) and, if people have several scans, `person`.
-    """
+    """Metrics with intervals for a fixed model, from `probability`, `probability_2` and so on."""
     y, predicted = (codes(frame[name], classes[::-1]) for name in ("truth", "predicted"))
     if frame.empty or min(y.min(), predicted.min()) < 0:
         strange = sorted(map(str, {*frame["truth"], *frame["predicted"]} - {*classes}))
@@ -38,7 +34,7 @@ def validate_predictions(
     held = HeldOut(
         classes, y, predicted, chances, chances, zeros, zeros, *scans_and_people(frame), False
     )
-    held = held.balanced(nuisances and nuisances.balance(y), np.arange(len(y)))
+    held = held.balanced(nuisances.balance(y) if nuisances else None, np.arange(len(y)))
     found = {**estimates(held), **adjusted_estimates(held)}
     found["verdict"] = verdict_of(found, YARDSTICK).value
     values = build_frame(diagnostics.predictive_values(held))

@@ -121,6 +121,7 @@ def held_out_cells(record: Record, frame: pd.DataFrame) -> dict[Key, HeldOut]:
     person = record.person_codes[subject]
     repeat, fold = (frame[name].to_numpy(np.int64) for name in ("repeat", "fold"))
     whole: dict[str, HeldOut] = {}
+    balances: dict[tuple[str, str], Balance | None] = {}  # shuffled labels have their own
     found, nuisances = {}, record_nuisances(record, record.run.columns.label)
     for key, rows in cells.items():
         if key.contrast not in whole:
@@ -130,8 +131,9 @@ def held_out_cells(record: Record, frame: pd.DataFrame) -> dict[Key, HeldOut]:
             chances = per_class(frame, "probability", len(classes))
             held = HeldOut(classes, y, predicted, scores, chances, repeat, fold, subject, person)
             whole = {key.contrast: held}  # one contrast at a time, to bound memory
-            scans, first = np.unique(subject[rows], return_index=True)
-            balance = nuisances.take(scans).balance(y[rows[first]])
-        cell = whole[key.contrast].take(rows)
-        found[key] = cell.balanced(balance, np.searchsorted(scans, cell.subject))
+        cell, labelling = whole[key.contrast].take(rows), (key.contrast, key.protocol)
+        scans, first, place = np.unique(cell.subject, return_index=True, return_inverse=True)
+        if labelling not in balances:
+            balances[labelling] = nuisances.take(scans).balance(cell.y[first])
+        found[key] = cell.balanced(balances[labelling], place)
     return found

@@ -127,11 +127,11 @@ def adjusted_estimates(held: HeldOut) -> Columns:
     """AUC and balanced accuracy among people who are alike in their nuisances."""
     inflation, y = variance_inflation(held), held.y
     balance = held.balance or Balance(np.ones(len(y)), np.ones(held.n_classes), [])
-    recalls = np.bincount(y, balance.weights * (held.predicted == y), held.n_classes)
+    hits = np.bincount(y, balance.weights * (held.predicted == y), held.n_classes)
     sizes = balance.overlap * [held.people(y == k) for k in range(held.n_classes)]
     balanced = Estimate()
     if held.complete:
-        recalls /= np.bincount(y, balance.weights)
+        recalls = hits / np.bincount(y, balance.weights)
         balanced = mean_share(list(recalls), list(sizes / inflation), held.people() / inflation)
     balanced = _allowing_for_chance(held, "balanced_accuracy", balanced)
     return {

@@ -140,8 +140,15 @@ def held_out_cells(record: Record, frame: pd.DataFrame) -> dict[Key, HeldOutValu
     repeat, fold = (frame[name].to_numpy(np.int64) for name in ("repeat", "fold"))
     person = record.person_codes[subject]
     nuisances = {name: record_nuisances(record, t.column) for name, t in record.run.targets.items()}
-    columns = y, predicted, repeat, fold, subject, person
     return {
-        key: HeldOutValues(*(column[at] for column in columns), nuisances=nuisances[key.contrast])
+        key: HeldOutValues(
+            y[at],
+            predicted[at],
+            repeat[at],
+            fold[at],
+            subject[at],
+            person[at],
+            nuisances=nuisances[key.contrast],
+        )
         for key, at in cells.items()
     }

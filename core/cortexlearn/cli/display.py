@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,6 @@ from cortexlearn._utils.phrases import counted
 from cortexlearn.analyses.prediction.tables import scored_alone
 from cortexlearn.cli.cohort_display import print_cohort
 from cortexlearn.cli.tables import print_table
-from cortexlearn.dataset.findings import Finding
 from cortexlearn.record.cells import AUTO, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
 from cortexlearn.statistics.verdicts import Verdict
 from cortexlearn.targets.classes.contrast import Contrast
@@ -23,11 +21,6 @@ if TYPE_CHECKING:
     from cortexlearn.targets.base import Target
 
 Row = Mapping[str, Any]
-
-
-def print_findings(findings: Iterable[Finding]) -> None:
-    for finding in findings:
-        print(f"{finding.level.capitalize()}: {finding}", file=sys.stderr)
 
 
 def print_plan(prepared: Prepared, jobs: int) -> None:

@@ -12,7 +12,7 @@ from cortexlearn import Bools, CovariateTable, Feature, Floats, Ints, pair_hemis
 from cortexlearn_plugins.preprocessors.covariates import Covariates, least_squares
 
 ASYMMETRY = "asymmetry"
-_HEAD_SIZE = "eTIV"
+_HEAD_SIZES = ("eTIV", "sTIV")
 _POWER_OF_HEAD_SIZE = {"volume": 1.0, "subcortical": 1.0, "area": 2 / 3}
 
 
@@ -24,20 +24,22 @@ def _is_centred(X: Floats) -> Bools:
 class HeadSize:
     """Brings volumes and areas to the mean head size, by regression or in proportion.
 
-    Head size is `column`, or else eTIV.
+    Head size is `column`, or else eTIV, or else SynthSeg's sTIV.
     """
 
     def __init__(
         self, method: Literal["residual", "ratio"] = "residual", column: str | None = None
     ) -> None:
         self.method = method
-        self.column = column or _HEAD_SIZE
+        self.column = column or _HEAD_SIZES[0]
         self.required_covariates = [column] if column else []
-        self.optional_covariates = [] if column else [_HEAD_SIZE]
+        self.optional_covariates = [] if column else list(_HEAD_SIZES)
 
     def fit(
         self, X: Floats, y: object = None, *, features: Sequence[Feature], covariates: Covariates
     ) -> Self:
+        if present := [name for name in self.optional_covariates if name in covariates]:
+            self.column, self.optional_covariates = present[0], present[:1]
         self.mean_: float | None = None
         self.power_: Floats = np.array([self._power(feature) for feature in features])
         if self.power_.any() and (self.required_covariates or self.column in covariates):

@@ -111,7 +111,7 @@ def test_a_predictor_or_a_target_is_no_nuisance_and_nor_is_its_source():
 
 
 def test_the_recommended_pipelines_do_not_learn_the_site():
-    cohort = draw(n=300)
+    cohort = draw(n=400, strength=1.3)
     assert bench.headline(cohort)["auc"] < 0.6
     unweighted = bench.headline(cohort, **bench.REMEDIES["neither"])
     assert unweighted["auc"] > 0.68 and unweighted["verdict"] == "confounded"

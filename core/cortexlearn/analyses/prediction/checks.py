@@ -9,7 +9,6 @@ import numpy as np
 
 from cortexlearn._utils.arrays import Ints
 from cortexlearn._utils.errors import InputError
-from cortexlearn._utils.phrases import listing
 from cortexlearn.dataset.blocks import CLINICAL, REGIONS
 from cortexlearn.dataset.columns import lineage, values_of
 from cortexlearn.dataset.dataset import Dataset
@@ -110,7 +109,7 @@ def check_steps(named: Collection[str], problems: Sequence[Problem]) -> None:
         if step.name in idle:
             wanted = covariates_of(build_step(step, 0))
             absent = [repr(name) for name in wanted if name not in problems[0].design.covariates]
-            why = f"they have no {listing(absent)}" if absent else "they lack what it works on"
+            why = f"they have no {' or '.join(absent)}" if absent else "they lack what it works on"
             raise InputError(
                 f"the step can change nothing in these data, because {why}",
                 f"Remove it, or see what it needs in `cortex plugins show {step.entry.name}`.",
@@ -136,7 +135,10 @@ def _active_steps(problem: Problem) -> Iterator[str]:
         for step in problem.methods.steps:
             if not (trusted := trusted or not step.entry.built_in):
                 fitted, made = fit_steps([step], X, y, features, covariates, groups, 0, "a trial")
-                if np.array_equal(made, X):
+                # What a reference group shows may differ from fold to fold.
+                if np.array_equal(made, X) and not getattr(
+                    fitted.steps[0][1], "required_groups", ()
+                ):
                     continue
                 X, features = made, list(fitted.features)
             yield step.name

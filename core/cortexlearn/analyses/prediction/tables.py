@@ -68,14 +68,14 @@ def _choices(record: Record) -> Iterator[Columns]:
 
 def scored_alone(record: Record) -> Iterator[Columns]:
     """Head size and surface holes. The disease may cause them, so no score is adjusted for them."""
-    measured = record.features.frame.filter(["eTIV", *HOLES])
-    numbers = record.participants.assign(**measured).select_dtypes("number")
-    total, *sides = HOLES
-    for measure, names in {
-        "head size": ["eTIV"],
-        "surface holes": [total] if total in numbers else sides,
-    }.items():
-        if columns := list(filter(None, (match_name(name, numbers) for name in names))):
+    measured = record.features.frame.filter(["eTIV", "sTIV", *HOLES])
+    numbers = (
+        record.participants.assign(**measured).select_dtypes("number").dropna(axis=1, how="all")
+    )
+    sources = {"head size": [["eTIV"], ["sTIV"]], "surface holes": [HOLES[:1], HOLES[1:]]}
+    for measure, choices in sources.items():
+        found = ([match_name(name, numbers) for name in names] for names in choices)
+        if columns := next(filter(all, found), None):
             values = numbers[columns].to_numpy(float).sum(axis=1)
             for kind in TARGET_KINDS:
                 for row in kind.score_alone(record, values):

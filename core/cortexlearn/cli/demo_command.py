@@ -7,10 +7,9 @@ from typing import Annotated
 
 import typer
 
-from cortexlearn._utils.errors import InputError
 from cortexlearn.cli.options import Jobs
 from cortexlearn.cli.study_commands import run_and_print
-from cortexlearn.io.output import writing
+from cortexlearn.io.output import Output
 
 _DEMO_STUDY = """\
 # A study of a simulated cohort, written by `cortex demo`.
@@ -33,6 +32,12 @@ C = [0.001, 0.01, 0.1, 1.0]
 outer = { folds = 5, repeats = 2 }
 permutations = 39
 audit = true
+
+[surfaces.thickness]
+
+[maps.thickness]
+features = ["surfaces.thickness"]
+permutations = 999
 """
 
 
@@ -45,11 +50,9 @@ def demo(
     from cortexlearn.simulate import write_cohort
 
     cohort = out / "simulated"
-    study = cohort / "study.toml"
-    if cohort.exists() and not (study.is_file() and study.read_text("utf-8") == _DEMO_STUDY):
-        raise InputError("this is not the demo's own folder", "Choose another --out.", cohort)
-    with writing(study):
-        study.write_text(_DEMO_STUDY, "utf-8")
-        planted = write_cohort(cohort)
+    with Output(cohort, "demo").publishing() as draft:
+        (draft / "study.toml").write_text(_DEMO_STUDY, "utf-8")
+        planted = write_cohort(draft, surfaces=True)
     typer.echo(f"Wrote a simulated cohort and its study file to {cohort}", err=True)
-    print_demo_features(run_and_print(study, out, [], jobs=jobs, report=True), planted)
+    results = run_and_print(cohort / "study.toml", out, [], jobs=jobs, report=True)
+    print_demo_features(results, planted)

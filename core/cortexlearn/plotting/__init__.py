@@ -32,6 +32,10 @@ if TYPE_CHECKING:
     from cortexlearn.plotting.scores import plot_learning_curve as plot_learning_curve
     from cortexlearn.plotting.scores import plot_permutations as plot_permutations
     from cortexlearn.plotting.scores import plot_pipelines as plot_pipelines
+    from cortexlearn.plotting.surfaces import plot_cluster_values as plot_cluster_values
+    from cortexlearn.plotting.surfaces import plot_group_map as plot_group_map
+    from cortexlearn.plotting.surfaces import plot_region_map as plot_region_map
+    from cortexlearn.plotting.surfaces import plot_surface_pattern as plot_surface_pattern
 
 _EXPORTS = {
     "brain": ["plot_regions"],
@@ -51,6 +55,12 @@ _EXPORTS = {
         "plot_learning_curve",
         "plot_permutations",
         "plot_pipelines",
+    ],
+    "surfaces": [
+        "plot_cluster_values",
+        "plot_group_map",
+        "plot_region_map",
+        "plot_surface_pattern",
     ],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

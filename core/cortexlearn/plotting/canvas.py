@@ -164,7 +164,12 @@ def legend(axes: Axes, handles: Mapping[Any, Any]) -> None:
     while columns > 1 and sum(map(max, np.array_split(widths, columns))) > room:
         columns -= 1
     _make_room(axes, LINE * math.ceil(len(labels) / columns))
-    spacing = {"handlelength": 1.5, "handletextpad": 0.5, "columnspacing": 1, "labelspacing": 0.3}
+    spacing: dict[str, Any] = {
+        "handlelength": 1.5,
+        "handletextpad": 0.5,
+        "columnspacing": 1,
+        "labelspacing": 0.3,
+    }
     place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.1}
     axes.legend(list(handles.values()), labels, ncols=columns, **place, **spacing)
 

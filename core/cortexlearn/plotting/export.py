@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, ClassVar
@@ -53,7 +52,7 @@ class _Renderer(RendererSVG):
         self, s: str, prop: FontProperties, ismath: Any
     ) -> tuple[float, float, float]:
         if (key := (s, hash(prop))) not in self._sizes:
-            self._sizes[key] = super().get_text_width_height_descent(s, prop, ismath)
+            self._sizes[key] = super().get_text_width_height_descent(s, prop, ismath)  # type: ignore[no-untyped-call]
         return self._sizes[key]
 
 
@@ -65,8 +64,8 @@ class Svg:
         text, (width, height) = io.StringIO(), figure.get_size_inches()
         figure.set_dpi(72)
         matplotlib.rcParams["svg.hashsalt"] = salt  # `style` puts it back
-        vectors = _Renderer(width * 72, height * 72, text, image_dpi=200, metadata=_UNSIGNED)
-        renderer: Any = MixedModeRenderer(figure, width, height, 200, vectors)
+        vectors = _Renderer(width * 72, height * 72, text, image_dpi=200, metadata=_UNSIGNED)  # type: ignore[no-untyped-call]
+        renderer: Any = MixedModeRenderer(figure, width, height, 200, vectors)  # type: ignore[no-untyped-call]
         figure.draw(renderer)
         renderer.finalize()
         self.credited = _credited(figure)
@@ -89,7 +88,7 @@ class Svg:
 
 
 def _tidy(element: Element) -> None:
-    """Turn a link into a tip, and drop the namespaces, spaces and digits that a page does not need."""
+    """Turn a link into a tip, and drop the namespaces, spaces and digits that are not needed."""
     element.tag, element.tail = element.tag.removeprefix(f"{{{_SVG}}}"), None
     if element.tag != "text":
         element.text = element.text and element.text.strip()
@@ -104,12 +103,12 @@ def _tidy(element: Element) -> None:
         element.set("xlink:href", link)
 
 
-def png_writer(figure: Figure) -> Callable[[Path], None]:
-    """Draw the pixels now, and give a function that saves them and may run on another thread."""
+def write_png(figure: Figure, path: Path) -> None:
+    """Save a figure at 300 dots an inch."""
     figure.set_dpi(DPI)
     pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
     notes = PngInfo()
     if _credited(figure):
         notes.add_text("Copyright", freesurfer_terms())
     image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
-    return partial(image.save, dpi=(DPI, DPI), compress_level=3, pnginfo=notes)
+    image.save(path, dpi=(DPI, DPI), compress_level=2, pnginfo=notes)

@@ -182,7 +182,9 @@ def plot_subject_flow(results: Results, *, ax: Axes | None = None) -> Figure:
         if step["stage"] == "analysed":
             group = step["class"] if isinstance(step["class"], str) else "scans"
             analyses.setdefault(step["contrast"], []).append(f"{step['n']:,} {group}")
-    boxes = [(False, f"Found: {counted(sizes['found'], 'subject')}", [])]
+    boxes: list[tuple[bool, str, list[str]]] = [
+        (False, f"Found: {counted(sizes['found'], 'subject')}", [])
+    ]
     boxes += [(True, f"Left out: {sizes['found'] - sizes['cohort']:,}", reasons)] * bool(reasons)
     boxes += [(False, f"Analysed: {counted(sizes['cohort'], 'scan')}", [])]
     boxes += [(True, name, [", ".join(groups)]) for name, groups in analyses.items()]
@@ -200,10 +202,9 @@ def plot_subject_flow(results: Results, *, ax: Axes | None = None) -> Figure:
             end = (left - 3, top + depth / 2) if aside else (20, top - 3)
             path = [20, 20, end[0]], [stem, end[1], end[1]]
             axes.plot(*path, color=GREY, lw=0.7, marker=">" if aside else "v", markevery=[2])
-        look = {"fc": "white" if aside else "#e3f0f8", "ec": GREY if aside else BLUE, "lw": 0.7}
-        axes.add_artist(
-            FancyBboxPatch((left, top), right - left, depth, "round,pad=0,rounding_size=3", **look)
-        )
+        box = FancyBboxPatch((left, top), right - left, depth, "round,pad=0,rounding_size=3")
+        box.set(fc="white" if aside else "#e3f0f8", ec=GREY if aside else BLUE, lw=0.7)
+        axes.add_artist(box)
         axes.text(left + 6, top + 11.5, fit(title, 44), weight="bold")
         for number, line in enumerate(lines, 1):
             axes.text(left + 6, top + 11.5 + LINE * number, line)

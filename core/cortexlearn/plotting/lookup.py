@@ -29,7 +29,8 @@ _AS_KEYS = {"target": "contrast", "regressor": "classifier"}
 
 def records(frame: pd.DataFrame) -> list[Row]:
     """A table's rows."""
-    return [dict(zip(frame.columns, row, strict=True)) for row in frame.to_numpy(object)]
+    names = frame.columns.tolist()
+    return [dict(zip(names, row, strict=True)) for row in frame.to_numpy(object)]
 
 
 def table_of(results: Results, name: str) -> pd.DataFrame:
@@ -210,7 +211,7 @@ class Cell:
 
     @cached_property
     def linear(self) -> bool:
-        """Whether all folds have weights. Those of just the linear ones would misdescribe `auto`."""
+        """Whether all folds have weights. Those of only some folds would misdescribe `auto`."""
         if self.key.auto:
             return all(cell.linear for cell in self.question.pipelines if cell.chosen)
         return bool(len(self.importance) and self.importance["weight"].notna().any())

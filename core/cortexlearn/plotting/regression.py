@@ -38,8 +38,8 @@ def plot_predictions(
     scans = cell.table("predictions").groupby("subject")[["truth", "predicted"]].mean()
     scans = scans.sort_values(["truth", "predicted"])  # the order of ids must not show in a file
     axes, many = axes_for(ax, 3.2, left=42), len(scans) > MOST_MARKERS
-    look = {"ms": 2.2 if many else 3.2, "mew": 0, "alpha": 0.55, "rasterized": many}
-    [points] = axes.plot(scans["truth"], scans["predicted"], "o", color=BLUE, **look)
+    [points] = axes.plot(scans["truth"], scans["predicted"], "o", color=BLUE, mew=0, alpha=0.55)
+    points.set(markersize=2.2 if many else 3.2, rasterized=many)
     ends = scans.min(axis=None), scans.max(axis=None)
     [line] = axes.plot(ends, ends, **CHANCE)
     column = fit(results.record.run.targets[cell.key.contrast].column, 36)

@@ -19,7 +19,7 @@ from cortexlearn.plotting.canvas import BLUE, FAINT, GREY, axes_for, fit
 def named_rows(
     ax: Axes | None, labels: Sequence[str], bold: Sequence[int] = (), step: int = 17
 ) -> Axes:
-    """Axes with a row for each label, at the heights 0, 1, ... from the top, `step` points apart."""
+    """Axes with a row for each label, at the heights 0, 1, ... from the top, `step` points each."""
     axes = axes_for(ax, (step * len(labels) + 34) / 72, left=12, right=14, top=4)
     axes.set_ylim(len(labels) - 0.6, -0.75)
     axes.yaxis.set_visible(False)

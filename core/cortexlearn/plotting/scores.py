@@ -85,12 +85,12 @@ def plot_audit(results: Results, *, contrast: str | None = None, ax: Axes | None
     required(pd.DataFrame(marks), "audit", "Set audit = true under [validation].")
     axes = named_rows(ax, [cell.label for cell in cells])
     handles = {"Nested": intervals(axes, marks, question.chance(metric))}
-    for name, protocol, look in (
-        ("Leaky (optimistic)", LEAKY, {"marker": "^", "color": RED}),
-        ("Leaky, on shuffled labels", LEAKY_SHUFFLED, {"marker": "x", "color": INK}),
+    for name, protocol, marker, colour in (
+        ("Leaky (optimistic)", LEAKY, "^", RED),
+        ("Leaky, on shuffled labels", LEAKY_SHUFFLED, "x", INK),
     ):
         claims = [cell.under(protocol).get(metric, np.nan) for cell in cells]
-        [handles[name]] = axes.plot(claims, range(len(cells)), ls="", clip_on=False, **look)
+        [handles[name]] = axes.plot(claims, range(len(cells)), marker, c=colour, clip_on=False)
     axes.set_xlim(min(axes.get_xlim()[0], axes.dataLim.x0), 1)
     metric_axis(axes.xaxis, metric)
     legend(axes, handles | {"Chance": CHANCE_TICK})
@@ -98,7 +98,7 @@ def plot_audit(results: Results, *, contrast: str | None = None, ax: Axes | None
 
 
 def count_curve(cell: Cell) -> tuple[pd.DataFrame, str, int]:
-    """A cell's scores at the feature counts that half the folds reached, its metric and its peak."""
+    """A cell's scores at the counts that half the folds reached, their metric and their peak."""
     curve, metric = cell.table("feature_counts"), "accuracy" if cell.question.counts else "r"
     if len(curve) < 2 or len(curve := curve[curve["coverage"] >= 0.5]) < 2:
         return pd.DataFrame(), metric, 0
@@ -137,10 +137,8 @@ def plot_feature_counts(
     lines = {metric: (INK, 1.4), "sensitivity": (RED, 0.7), "specificity": (COLOURS[5], 0.7)}
     for name, (colour, width) in lines.items():
         if name in curve:
-            look = {"color": colour, "lw": width, "zorder": 2 + width}
-            [handles[capitalised(METRICS[name])]] = axes.plot(
-                counts, curve[name].to_numpy(), **look
-            )
+            [line] = axes.plot(counts, curve[name].to_numpy(), c=colour, lw=width, zorder=2 + width)
+            handles[capitalised(METRICS[name])] = line
     if len(leaky := cell.table("feature_counts", LEAKY)):
         points = leaky[["n_features", metric]].to_numpy(float).T
         [handles[f"Leaky {METRICS[metric]} (optimistic)"]] = axes.plot(*points, ":", c=GREY, lw=1)

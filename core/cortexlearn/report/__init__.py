@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from cortexlearn.results import Results
 
 
-def write_report(results: Results, folder: Path) -> Path:
+def write_report(results: Results, folder: Path, jobs: int = 1) -> Path:
     """Write `report.html`, `figures/` and the report's own tables, and give the page's path."""
     from cortexlearn.report.page import write  # matplotlib loads only when something is drawn
 
-    return write(results, Path(folder))
+    return write(results, Path(folder), jobs)
 
 
 def trace_atlas(annotations: Mapping[str, Path], surfaces: Mapping[str, Path]) -> dict[str, Any]:

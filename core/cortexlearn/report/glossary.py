@@ -18,6 +18,7 @@ GLOSSARY = {
     " better.",
     "calibration": "Whether probabilities can be taken at their word: of the people given 80%,"
     " eight in ten should be in that group.",
+    "cluster": "Neighbouring points of a surface that pass a threshold together.",
     "confounded": "The groups can be told apart, but by something other than the condition, such as"
     " the scanner or age.",
     "contralateral": "On the side opposite to the disease.",
@@ -50,6 +51,8 @@ GLOSSARY = {
     "sensitivity": "The share of the first group, usually the patients, that is recognised.",
     "specificity": "The share of the second group, usually the controls, that is recognised.",
     "stack": "A model that fits each set of features on its own, and then weighs their scores.",
+    "uncorrected": "Not allowing for the number of tests, so that some pass by chance.",
+    "vertex": "One point of the mesh that models the cortex.",
     "weight": "What a linear model multiplies a feature by.",
 }
 _TERMS = {term.casefold(): term for term in GLOSSARY}

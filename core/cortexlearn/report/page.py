@@ -2,108 +2,85 @@
 
 from __future__ import annotations
 
-import base64
-import codecs
-import gzip
-import itertools
-import re
-from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import jinja2
-import pandas as pd
 from markupsafe import Markup
 
-from cortexlearn.io.spreadsheet import write_csv
+from cortexlearn.execution.local import run_locally
+from cortexlearn.execution.workload import Work, Workload
 from cortexlearn.persistence.folder import publishing_report
-from cortexlearn.plotting import export
 from cortexlearn.plotting.canvas import style
-from cortexlearn.record.layout import FIGURES, PAGE, TABLES
-from cortexlearn.report import glossary
-from cortexlearn.report.blocks import (
-    Answer,
-    Block,
-    Chapter,
-    Choice,
-    Fold,
-    Item,
-    Note,
-    Paragraph,
-    Part,
-    Picture,
-    Table,
-)
+from cortexlearn.plotting.export import freesurfer_terms
+from cortexlearn.record.layout import PAGE
+from cortexlearn.report.blocks import Answer, Chapter, Item, Paragraph, Part
 from cortexlearn.report.manuscript import Manuscript
+from cortexlearn.report.markup import Writer, slugs, template
 from cortexlearn.report.sections import SECTIONS
 from cortexlearn.report.sections.overview import heading
 from cortexlearn.results import Results
 
 
-def write(results: Results, folder: Path) -> Path:
+def write(results: Results, folder: Path, jobs: int) -> Path:
     """Draw everything aside, then move it into place, so that a failure changes nothing."""
     with publishing_report(folder) as draft:
-        items = (item for contents in SECTIONS for item in contents(results))
-        (draft / PAGE).write_text(render(*heading(results), items, draft), "utf-8")
+        drawing = _Drawing(
+            lambda: (item for section in SECTIONS for item in section(results)), draft
+        )
+        (draft / PAGE).write_text(_html(*heading(results), drawing, jobs), "utf-8")
     return folder / PAGE
 
 
-def render(title: str, subtitle: str, items: Iterable[Item], folder: Path | None = None) -> str:
-    """The page as HTML. With a `folder`, its figures, tables and methods are also written there."""
-    # Compressing a PNG takes a third of a figure's time, and can go on beside the next one.
-    with style(), ThreadPoolExecutor(1) as compressor:
-        draft, listed = _Draft(compressor), list(items)
-        parts = [
-            _Shown(part, draft.unique("", f"{part.chapter.name} {part.title}"), html)
-            for part in listed
-            if isinstance(part, Part) and (html := draft.blocks(part.blocks, part.prefix, folder))
+def render(title: str, subtitle: str, items: Iterable[Item]) -> str:
+    """A page of any items as HTML. No file is written."""
+    return _html(title, subtitle, _Drawing(lambda: items, None), jobs=1)
+
+
+class _Drawing(Workload[int]):
+    """A task for each answer and each part, which gives its HTML and writes its files."""
+
+    def __init__(self, contents: Callable[[], Iterable[Item]], folder: Path | None) -> None:
+        self._contents, self.folder = contents, folder
+
+    def __reduce__(self) -> tuple[Any, ...]:  # generators cannot be sent, so a worker makes its own
+        return _Drawing, (self._contents, self.folder)
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return list(self._contents())
+
+    @cached_property
+    def drawn(self) -> list[Answer | Part]:
+        return [item for item in self.items if not isinstance(item, Paragraph)]
+
+    def tasks(self) -> list[int]:
+        slow = [
+            getattr(i, "chapter", None) in (Chapter.DRIVERS, Chapter.RESULTS) for i in self.drawn
         ]
-        links = {shown.part.prefix: shown.anchor for shown in parts[::-1] if shown.part.prefix}
-        answers = [
-            (answer, links.get(answer.prefix), draft.blocks(pictures, answer.prefix, folder))
-            for answer in listed
-            if isinstance(answer, Answer)
-            for pictures in [[answer.picture] if answer.picture else []]
-        ]
-        for saving in draft.saving:
-            saving.result()
-    manuscript = Manuscript(item for item in listed if isinstance(item, Paragraph))
-    if folder:
-        (folder / "methods.md").write_text(manuscript.markdown, "utf-8")
-        (folder / "methods.bib").write_text(manuscript.bibtex, "utf-8")
-    chapters = {
-        chapter: own
-        for chapter in Chapter
-        if (own := [shown for shown in parts if shown.part.chapter is chapter])
-        or (chapter is Chapter.METHODS and manuscript.paragraphs)
-    }
-    return _template("report.html").render(
-        title=title,
-        subtitle=subtitle,
-        answers=answers,
-        chapters=chapters,
-        manuscript=manuscript,
-        terms=export.freesurfer_terms(),
-    )
+        return sorted(range(len(slow)), key=lambda task: not slow[task])
+
+    def seconds(self, task: int) -> float:
+        return 0.3
+
+    def run(self, task: int, parts: Sequence[int]) -> list[str]:
+        item = self.drawn[task]
+        blocks = item.blocks if isinstance(item, Part) else filter(None, [item.picture])
+        prefix = _distinct(other.prefix for other in self.drawn if other.prefix).get(
+            item.prefix, ""
+        )
+        with style():
+            return [Writer(prefix, str(task), self.folder).html(blocks)]
 
 
-@cache
-def _template(name: str) -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"explained": glossary.explained, "anchor": glossary.anchor}
-    return environment.get_template(name, globals={"glossary": glossary.GLOSSARY})
-
-
-def _show(macro: str, *arguments: object) -> Markup:
-    return Markup(getattr(_template("blocks.html").module, macro)(*arguments))
+def _distinct(texts: Iterable[str]) -> dict[str, str]:
+    """A slug of its own for each text, although some may differ only in what a slug drops."""
+    named: dict[str, str] = {}
+    for text in dict.fromkeys(texts):
+        named[text] = next(slug for slug in slugs(text) if slug not in named.values())
+    return named
 
 
 class _Shown(NamedTuple):
@@ -112,65 +89,34 @@ class _Shown(NamedTuple):
     html: Markup
 
 
-class _Draft:
-    """Turns blocks into HTML, and writes their files under names that do not collide."""
+def _html(title: str, subtitle: str, drawing: _Drawing, jobs: int) -> str:
+    with style():
+        manuscript = Manuscript(item for item in drawing.items if isinstance(item, Paragraph))
+    if drawing.folder:
+        (drawing.folder / "methods.md").write_text(manuscript.markdown, "utf-8")
+        (drawing.folder / "methods.bib").write_text(manuscript.bibtex, "utf-8")
+    html: dict[int, Markup] = {}
+    queue = deque(Work(0, task, [0]) for task in drawing.tasks())
+    run_locally([drawing], queue, jobs, lambda work, done: html.update({work.task: Markup(*done)}))
 
-    def __init__(self, compressor: ThreadPoolExecutor) -> None:
-        self._compressor = compressor
-        self._taken: set[str] = set()
-        self.saving: list[Future[None]] = []
-
-    def blocks(self, blocks: Iterable[Block], prefix: str, folder: Path | None) -> Markup:
-        return Markup().join(self._block(block, prefix, folder) for block in blocks)
-
-    def _block(self, block: Block, prefix: str, folder: Path | None) -> Markup:
-        match block:
-            case Note():
-                return _show("note", block)
-            case Picture():
-                return self._picture(block, prefix, folder)
-            case Table(rows=[_, *_]):
-                return self._table(block, prefix, folder)
-            case Fold() if inside := self.blocks(block.blocks, prefix, folder):
-                return _show("fold", block.title, inside)
-            case Choice():
-                return self._choice(block, prefix, folder)
-        return Markup()
-
-    def _choice(self, choice: Choice, prefix: str, folder: Path | None) -> Markup:
-        """The later views are compressed, and the page's script unpacks one when it is chosen."""
-        (_, first), *others = choice.views.items()
-        shown = self.blocks(first, prefix, folder)
-        views = (self.blocks(blocks, f"{prefix} {name}", None) for name, blocks in others)
-        packed = [base64.b64encode(gzip.compress(v.encode(), 5, mtime=0)).decode() for v in views]
-        return _show("choice", choice, shown, packed) if packed else shown
-
-    def _picture(self, picture: Picture, prefix: str, folder: Path | None) -> Markup:
-        file = self.unique(f"{FIGURES}/", f"{prefix} {picture.name}")
-        svg = export.Svg(picture.figure, salt=file)
-        if folder:
-            (folder / FIGURES).mkdir(exist_ok=True)
-            (folder / f"{file}.svg").write_text(svg.document(), "utf-8")
-            save = export.png_writer(picture.figure)
-            self.saving.append(self._compressor.submit(save, folder / f"{file}.png"))
-        return _show("figure", picture, Markup(svg.inline()), Path(file).name, svg.credited)
-
-    def _table(self, table: Table, prefix: str, folder: Path | None) -> Markup:
-        file = self.unique(f"{TABLES}/", f"report {prefix} {table.name}")
-        if folder:
-            marked = {"Note": table.mark} if table.mark else {}
-            rows = [{**row, **marked} for row in table.rows]
-            flat = [[text.replace("\n", " ") for text in row.values()] for row in rows]
-            (folder / TABLES).mkdir(exist_ok=True)
-            path = folder / f"{file}.csv"
-            write_csv(pd.DataFrame(flat, columns=[h.replace("\n", " ") for h in rows[0]]), path)
-            path.write_bytes(codecs.BOM_UTF8 + path.read_bytes())  # or Excel garbles ± and −
-        return _show("table", table, Path(file).name)
-
-    def unique(self, start: str, words: str) -> str:
-        """A name that is safe in a link and on any file system, and not yet used."""
-        slug = "-".join(re.findall("[a-z0-9]+", words.lower()))[:100] or "unnamed"
-        names = itertools.chain([slug], (f"{slug}-{number}" for number in itertools.count(2)))
-        name = next(start + name for name in names if start + name not in self._taken)
-        self._taken.add(name)
-        return name
+    drawn = [(item, html[task]) for task, item in enumerate(drawing.drawn)]
+    parts = [
+        _Shown(item, next(slugs(f"part {number} {item.title}")), text)
+        for number, (item, text) in enumerate(drawn)
+        if isinstance(item, Part) and text
+    ]
+    links = {shown.part.prefix: shown.anchor for shown in reversed(parts) if shown.part.prefix}
+    chapters = {
+        chapter: own
+        for chapter in Chapter
+        if (own := [shown for shown in parts if shown.part.chapter is chapter])
+        or (chapter is Chapter.METHODS and manuscript.paragraphs)
+    }
+    return template("report.html").render(
+        title=title,
+        subtitle=subtitle,
+        answers=[(it, links.get(it.prefix), text) for it, text in drawn if isinstance(it, Answer)],
+        chapters=chapters,
+        manuscript=manuscript,
+        terms=freesurfer_terms(),
+    )

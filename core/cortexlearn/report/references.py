@@ -18,7 +18,8 @@ DESIKAN = Citation(
 DESTRIEUX = Citation(
     "Destrieux, C. and Fischl, B. and Dale, A. and Halgren, E.",
     2010,
-    "Automatic parcellation of human cortical gyri and sulci using standard anatomical nomenclature",
+    "Automatic parcellation of human cortical gyri and sulci using standard anatomical"
+    " nomenclature",
     "NeuroImage",
     "10.1016/j.neuroimage.2010.06.010",
 )

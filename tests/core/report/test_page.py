@@ -12,6 +12,10 @@ from xml.etree import ElementTree
 import matplotlib
 import pandas as pd
 import pytest
+from cortexlearn.report.files import DRAWN
+from cortexlearn.report.reading import Study
+from cortexlearn.report.sections.features import features
+from cortexlearn.report.sections.maps import maps
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -21,12 +25,8 @@ from cortexlearn._utils.numbers import number
 from cortexlearn.plotting.brain import Scale
 from cortexlearn.plotting.canvas import fit
 from cortexlearn.report import page, write_report
-from cortexlearn.report.files import DRAWN
-from cortexlearn.report.reading import Study
 from cortexlearn.report.sections import overview
 from cortexlearn.report.sections.cohort import demographics
-from cortexlearn.report.sections.features import features
-from cortexlearn.report.sections.maps import maps
 from report_studies import COLUMN, CONTRAST, CONTROL, PATIENT, noise, write_ball
 
 MARKERS = [f"marker ${n}$" for n in range(9)]

@@ -16,6 +16,7 @@ from cortexlearn.report.sections import (
     differences,
     drivers,
     findings,
+    group_maps,
     protocol,
     software,
 )
@@ -28,6 +29,7 @@ SECTIONS: tuple[Callable[[Results], Iterable[Item]], ...] = (
     drivers.contents,
     protocol.contents,
     differences.contents,
+    group_maps.contents,
     findings.contents,
     software.contents,
     checklist.contents,

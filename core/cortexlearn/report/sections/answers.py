@@ -35,13 +35,9 @@ def answer(question: Question, asked: str, performance: str, plain: list[str]) -
         Verdict.AT_CHANCE: f"No: {useful} is ruled out.",
     }[cell.verdict]
     label = f"{name} (95% interval {interval(row, metric)})"
-    ends = (row[metric + end] for end in ("", "_low", "_high"))
-    gauge = Gauge(
-        score(metric, row[metric]),
-        label + f", adjusted for {nuisances}" * bool(nuisances),
-        *ends,
-        chance=yardstick.chance,
-    )
+    label += f", adjusted for {nuisances}" * bool(nuisances)
+    value, low, high = (row[metric + end] for end in ("", "_low", "_high"))
+    gauge = Gauge(score(metric, value), label, value, low, high, yardstick.chance)
     sizes = series(f"{count:,} {group}" for group, count in question.counts.items())
     shown = [metric for metric in plain if nuisances or metric != yardstick.metric]
     scores = f"Scans: {sizes or format(row['n'], ',')}."

@@ -22,9 +22,9 @@ def contents(results: Results) -> Iterator[Item]:
     ]
     own = sum(row["On this page"] == NOWHERE for row in rows)
     caption = (
-        f"The page answers {len(rows) - own} of the {len(rows)} items in whole or in part, and {own}"
-        f" are the author's alone. The topics are those of {TRIPOD.short} (doi:{TRIPOD.doi}), whose"
-        " own checklist gives the full wording."
+        f"The page answers {len(rows) - own} of the {len(rows)} items in whole or in part, and"
+        f" {own} are the author's alone. The topics are those of TRIPOD+AI ({TRIPOD.short},"
+        f" doi:{TRIPOD.doi}), which gives their full wording."
     )
     table = Table("tripod", "The items", caption, rows, 3, folded=True)
     yield Part(Chapter.METHODS, "TRIPOD+AI checklist", [table])

@@ -63,7 +63,6 @@ def _means(results: Results) -> Iterator[Picture]:
 
 
 def _contrast(question: Question, pairs: dict[tuple[str, str], pd.DataFrame]) -> Iterator[Block]:
-    results, names = question.results, question.names
     if len(pairs) > MOST_PAIRS:
         yield Note(f"The first {MOST_PAIRS} of {len(pairs)} pairs of classes are shown.")
     for (a, b), table in islice(pairs.items(), MOST_PAIRS):
@@ -112,9 +111,7 @@ def _passing(table: pd.DataFrame) -> str:
 
 def _covariates(table: pd.DataFrame) -> str:
     """Such as "age and sex, and where it applies for eTIV"; empty if there are none."""
-    sets = [
-        text.split(", ") if text != "nothing" else [] for text in table["adjusted_for"].unique()
-    ]
+    sets = [str(text).split(", ") for text in table["adjusted_for"].unique() if text != "nothing"]
     every = list(dict.fromkeys(name for names in sets for name in names))
     always = [name for name in every if all(name in names for names in sets)]
     some = series(name for name in every if name not in always)

@@ -57,6 +57,10 @@ def _view(cell: Cell) -> Iterator[Block]:
     yield Fold("Under each classifier", _by_classifier(cell, in_full))
 
 
+def _in_a_sentence(region: str) -> str:
+    return region if region[:2].isupper() else region[0].lower() + region[1:]
+
+
 def _on_the_brain(cell: Cell) -> bool:
     return bool(by_geometry(cell.features, cell.question.results.record.outlines))
 
@@ -68,7 +72,7 @@ def importance_map(cell: Cell, title: str) -> Iterator[Picture]:
     features, values, name, _ = amounts(cell, weights=False)
     regions = [region_name(f.hemisphere, f.region) if f.region else None for f in features]
     totals = pd.Series(values).groupby(pd.Series(regions)).sum().nlargest(2)
-    leading = series(f"the {r[0].lower()}{r[1:]} ({number(v)})" for r, v in totals.items())
+    leading = series(f"the {_in_a_sentence(r)} ({number(v)})" for r, v in totals.items())
     caption = f"The {name} is greatest in {leading}."
     yield picture(plotting.plot_importance_map, cell, title, caption)
 
@@ -89,10 +93,7 @@ def _sums(cell: Cell, regions: pd.DataFrame, in_full: bool) -> Iterator[Block]:
     name, hemispheres = amounts(cell, weights=True).name, anatomy_sums(cell, "hemisphere")
 
     def leader(sums: pd.DataFrame, noun: str = "") -> str:
-        totals, first = (
-            sums.to_numpy().sum(axis=1),
-            f"{sums.index[0][0].lower()}{sums.index[0][1:]}",
-        )
+        totals, first = sums.to_numpy().sum(axis=1), _in_a_sentence(sums.index[0])
         return (
             f"The {first}{noun} has the greatest share of the {name}:"
             f" {percent(totals[0] / totals.sum(), 0)}."

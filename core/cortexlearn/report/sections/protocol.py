@@ -144,15 +144,15 @@ def _nuisances(results: Results, classes: bool = True) -> str:
 def _intervals(results: Results) -> Prose:
     yield from ("We give 95% Wilson score intervals over people.", references.WILSON)
     yield (
-        "To allow for the overlap of training sets, their variance was multiplied by 1/r + k/(k − 1)"
-        " for r repeats of k folds."
+        "To allow for the overlap of training sets, their variance was multiplied by"
+        " 1/r + k/(k − 1) for r repeats of k folds."
     )
     yield references.NADEAU_BENGIO
     if results.folds["fold"].max() >= MANY_FOLDS:
         yield (
             f"With more than {MANY_FOLDS} folds that is too little, so the factor was at least"
-            " 3 − 2s², where s is balanced accuracy scaled from 0 at chance to 1. This floor was set"
-            " by simulation."
+            " 3 − 2s², where s is balanced accuracy scaled from 0 at chance to 1. This floor was"
+            " set by simulation."
         )
 
 
@@ -174,7 +174,8 @@ def _statistics(results: Results) -> Prose:
     tested = all(not math.isnan(q.headline.row["adjusted_p_value"]) for q in asked)
     if count := run.study.validation.permutations:
         within = f" within {run.columns.blocks}" if run.columns.blocks else ""
-        yield f"The whole procedure was rerun on {counted(count, 'permutation')} of the labels{within}."
+        reruns = counted(count, "permutation")
+        yield f"The whole procedure was rerun on {reruns} of the labels{within}."
         if tested and any(q.headline.row["adjusted_for"] for q in asked):
             yield "These kept the labels' link to the variables that were adjusted for."
             yield references.CONDITIONAL_PERMUTATION

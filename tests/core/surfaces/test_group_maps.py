@@ -173,7 +173,17 @@ def test_a_worker_that_cannot_see_the_files_gives_the_same_result(cohort, monkey
 
 def test_a_vertex_that_a_scan_lacks_is_not_tested(cohort):
     cohort.maps["lh"][0, VERTEX] = 0
-    assert at_vertex(cohort.run(correction="none"))["t"] == 0
+    cohort.maps["rh"][1, :100] = 0
+    results = cohort.run(correction="none")
+    assert at_vertex(results)["t"] == 0
+    assert "of the surface is not tested" in results.tables["maps"]["notes"][0]
+
+
+def test_a_site_that_is_known_for_patients_only_does_not_stop_the_permutations(cohort):
+    cohort.people["site"] = cohort.people["site"].where(cohort.people["group"] == "a")
+    (summary,) = cohort.run().tables["maps"].to_dict("records")
+    assert summary["significant"] > 0
+    assert "not adjusted for site" in summary["notes"]
 
 
 @pytest.mark.parametrize(

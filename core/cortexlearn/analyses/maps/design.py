@@ -132,10 +132,15 @@ def make_design(cohort: Cohort, question: Question, covariates: Sequence[str]) -
         columns += [tested, centred] if question.classes else []
         tested = tested * centred if question.classes else centred
     asked = {question.slope, cohort.roles.label if question.classes else None}
-    adjusted_for = []
+    adjusted_for, scans = [], np.bincount(group[observation])
+
+    def mostly_known(name: str) -> bool:
+        known = np.bincount(group[observation], cohort.column(name).notna().to_numpy()[rows])
+        return bool((2 * known >= scans).all())
+
     for name in (name for name in covariates if name not in asked):
         coded, known = cohort.coded(name, rows)
-        if (2 * np.bincount(group[observation], known) < np.bincount(group[observation])).any():
+        if not mostly_known(name):
             notes.append(f"It is not adjusted for {name}, which most of a group lack.")
             continue
         if name in cohort.scanners and not known.all():  # an unknown site is one more site
@@ -143,7 +148,8 @@ def make_design(cohort: Cohort, question: Question, covariates: Sequence[str]) -
         if coded.size:
             columns.append(person_means(np.where(known[:, None], coded, np.nan), observation))
             adjusted_for.append(name)
-    sites = [pd.factorize(cohort.column(n))[0][rows] for n in cohort.scanners if n not in asked]
+    scanners = [name for name in cohort.scanners if name not in asked and mostly_known(name)]
+    sites = [pd.factorize(cohort.column(name))[0][rows] for name in scanners]
     # A person who was scanned at several sites is exchanged at the site of their first scan.
     firsts = np.unique(observation, return_index=True)[1]
     alike = person[:, None] if paired else np.column_stack([0 * rows, *sites])[firsts]
@@ -160,14 +166,11 @@ def _choose_scans(member: Bools, usable: Bools, person: Ints) -> tuple[Ints, boo
     once, often = np.count_nonzero(classes == 1), np.count_nonzero(classes > 1)
     paired = bool(often > once)
     rows = np.flatnonzero(usable & ((np.asarray(classes)[person] > 1) == paired))
-    if paired:
-        note = f"Each person is compared with themselves; {once:,} in one group only are left out."
-        return rows, True, [note if once else "Each person is compared with themselves."]
-    return (
-        rows,
-        False,
-        [f"People with scans in several groups are left out: {often:,}."] * bool(often),
-    )
+    notes = ["Each person is compared with themselves."] if paired else []
+    if left_out := min(once, often):
+        kind = "only one group" if paired else "several groups"
+        notes.append(f"People with scans in {kind} are left out: {left_out:,}.")
+    return rows, paired, notes
 
 
 def limitations(design: Design) -> list[str]:

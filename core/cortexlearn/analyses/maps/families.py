@@ -77,7 +77,9 @@ class Family(ABC):
     def results(self, maxima: Floats) -> Iterator[tuple[str, Columns]]:
         """Rows for the frames of the record, each with its frame's name."""
 
-    def _summary(self, surface: str | None, p_value: Floats, corrected: Floats) -> Columns:
+    def _summary(
+        self, surface: str | None, p_value: Floats, corrected: Floats, *notes: str
+    ) -> Columns:
         """The family's row of the `maps` table."""
         known = self.design.complete
         shown = p_value if self.correction is Correction.NONE else corrected
@@ -95,7 +97,7 @@ class Family(ABC):
             level=self.level,
             tested=int(np.isfinite(p_value).sum()),
             significant=int((shown < self.level).sum()),
-            notes=" ".join(self.notes),
+            notes=" ".join([*self.notes, *notes]),
         ).model_dump(mode="json")
 
 

@@ -24,6 +24,7 @@ from cortexlearn.study.maps import Correction
 _CHUNK = 2048  # vertices at a time, so that no copy of the maps is ever made
 _SCORED_AT_ONCE = 2**21  # vertices times permutations
 _CLUSTERS_WITH_VALUES = 6
+_USUAL_GAPS = 0.05  # of the cortex; a few vertices beside the medial wall are 0 in most scans
 
 
 class _Scans(NamedTuple):
@@ -86,13 +87,11 @@ class VertexFamily(Family):
 
     @cached_property
     def fingerprint(self) -> str:
-        design, scales = self.design, [fit.scale for fit in self._fits.values()]
+        design, scoring = self.design, (self.correction, self.settings.threshold)
         laid_out = (*self._scans, design.tested, design.covariates, design.blocks)
         # Asking for the fits here also makes them once, before any worker starts.
-        tested = [scale > 0 for scale in scales]
-        return digest(
-            self.block.fingerprint, *laid_out, *tested, self.correction, self.settings.threshold
-        )
+        tested = [fit.scale > 0 for fit in self._fits.values()]
+        return digest(self.block.fingerprint, *laid_out, *tested, *scoring)
 
     def maxima(self, permutations: Ints) -> Floats:
         assert self._model
@@ -125,47 +124,53 @@ class VertexFamily(Family):
             yield "maps", self._summary(surface, np.empty(0), np.empty(0))
             return
         fits, meshes = self._fits, self._meshes
-        heights = {
-            side: np.nan_to_num(fit.statistic).astype(np.float32) for side, fit in fits.items()
-        }
-        scores = np.hstack([self._scores(heights[side][None], meshes[side])[0] for side in fits])
+        statistics = {side: np.nan_to_num(fits[side].statistic[None]) for side in meshes}
+        scores = np.hstack(
+            [self._scores(statistics[s].astype(np.float32), meshes[s])[0] for s in meshes]
+        )
         p_value = self._model.p_value(np.hstack([fit.statistic for fit in fits.values()]))
         corrected = corrected_p(self.correction, p_value, scores, maxima)
-        yield "maps", self._summary(surface, p_value, corrected)
+        yield "maps", self._summary(surface, p_value, corrected, *self._gaps(p_value))
         if self.correction is Correction.CLUSTER:  # all are listed, with their p values
             inside = scores > 0
         else:
             inside = (p_value if self.correction is Correction.NONE else corrected) < self.level
-        ends = np.cumsum([len(mesh) for mesh in meshes.values()])
-        spans = {
-            side: slice(end - len(meshes[side]), end)
-            for side, end in zip(meshes, ends, strict=True)
-        }
-        clusters = [
-            cluster
-            for side, span in spans.items()
-            for cluster in list_clusters(
-                side, meshes[side], fits[side].t * inside[span], corrected[span]
-            )
-        ]
-        clusters.sort(key=lambda cluster: (np.nan_to_num(cluster.p_corrected), -cluster.mass))
         keys = {"map": self.name, "surface": surface}
+        clusters = self._clusters(self._by_side(inside), self._by_side(corrected))
         numbers = {side: np.zeros(len(mesh), np.int32) for side, mesh in meshes.items()}
         for number, cluster in enumerate(clusters, 1):
             numbers[cluster.hemisphere][cluster.vertices] = number
             yield "clusters", {**keys, "cluster": number, **cluster.row()}
-            if number <= _CLUSTERS_WITH_VALUES and not cluster.p_corrected >= self.level:
+            shown = np.isnan(cluster.p_corrected) or cluster.p_corrected < self.level
+            if shown and number <= _CLUSTERS_WITH_VALUES:
                 yield "cluster_values", {**keys, "cluster": number, **self._values_in(cluster)}
-        for side, span in spans.items():
-            sign = np.sign(heights[side])
-            maps = {
-                "t": fits[side].t,
-                "effect": fits[side].effect,
-                "sig": sign * significance(p_value[span]),
-                "sig_corrected": sign * significance(corrected[span]),
-            }
-            maps = {name: np.nan_to_num(values).astype(np.float32) for name, values in maps.items()}
-            yield "vertex_maps", {**keys, "hemisphere": side, **maps, "cluster": numbers[side]}
+        for side, fit in fits.items():
+            maps = {"t": fit.t, "effect": fit.effect}
+            for name, p in {"sig": p_value, "sig_corrected": corrected}.items():
+                maps[name] = np.sign(fit.t) * significance(self._by_side(p)[side])
+            stored = {name: np.nan_to_num(map_).astype(np.float32) for name, map_ in maps.items()}
+            yield "vertex_maps", {**keys, "hemisphere": side, **stored, "cluster": numbers[side]}
+
+    def _by_side(self, values: Array) -> dict[Hemisphere, Array]:
+        """Values for the vertices of both hemispheres, taken apart."""
+        ends = np.cumsum([len(mesh) for mesh in self._meshes.values()])
+        return dict(zip(self._meshes, np.split(values, ends[:-1]), strict=True))
+
+    def _gaps(self, p_value: Floats) -> Iterator[str]:
+        cortex = sum(mesh.cortex.sum() for mesh in self._meshes.values())
+        if (lost := 1 - np.isfinite(p_value).sum() / cortex) > _USUAL_GAPS:
+            yield f"{lost:.0%} of the surface is not tested: it is 0 in some scan, or never varies."
+
+    def _clusters(
+        self, inside: dict[Hemisphere, Array], corrected: dict[Hemisphere, Array]
+    ) -> list[Cluster]:
+        """The clusters of both hemispheres, the clearest first."""
+        clusters: list[Cluster] = []
+        for side, mesh in self._meshes.items():
+            clusters += list_clusters(
+                side, mesh, self._fits[side].t * inside[side], corrected[side]
+            )
+        return sorted(clusters, key=lambda own: (np.nan_to_num(own.p_corrected), -own.mass))
 
     def _values_in(self, cluster: Cluster) -> Columns:
         """Each observation's mean over a cluster, weighted by area and not adjusted."""

@@ -65,17 +65,29 @@ def derive_seed(*task: object) -> int:
 
 
 def stratified(y: Ints, folds: int, random: np.random.RandomState, ties: Structure) -> Ints:
-    """Each row's fold, by scikit-learn's shuffled `StratifiedKFold` or its group form."""
-    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+    """Each row's fold, as scikit-learn's shuffled `StratifiedKFold` or its group form deals it.
 
-    if ties.person is not None and ties.few_ties:  # the group form loops over people in Python
-        _, first, person = np.unique(ties.person, return_index=True, return_inverse=True)
-        return np.asarray(stratified(y[first], folds, random, Structure())[person])
-    form = StratifiedKFold if ties.person is None else StratifiedGroupKFold
+    The plain form is dealt here, since importing scikit-learn would add more than a fifth to a
+    short study (tests/benchmarks/bench_libraries.py).
+    """
     assignment = np.empty(len(y), dtype=np.int64)
-    splits = form(folds, shuffle=True, random_state=random).split(y, y, ties.person)
-    for fold, (_, test) in enumerate(splits):
-        assignment[test] = fold
+    if (person := ties.person) is not None:
+        if ties.few_ties:  # the group form loops over every person in Python
+            _, first, person = np.unique(person, return_index=True, return_inverse=True)
+            return np.asarray(stratified(y[first], folds, random, Structure())[person])
+        from sklearn.model_selection import StratifiedGroupKFold
+
+        splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=random)
+        for fold, (_, test) in enumerate(splitter.split(y, y, person)):
+            assignment[test] = fold
+        return assignment
+    dealt = 0
+    for label in dict.fromkeys(y.tolist()):
+        rows = np.flatnonzero(y == label)
+        hand = np.sort(np.arange(dealt, dealt + len(rows)) % folds)
+        random.shuffle(hand)
+        assignment[rows] = hand
+        dealt += len(rows)
     return assignment
 
 

@@ -1,4 +1,8 @@
-"""Tests of whether classes differ in one column, for the cohort checks and the demographics."""
+"""Tests of whether classes differ in one column, for the cohort checks and the demographics.
+
+Nearly every study makes Welch's or Pearson's test, so those are written out: importing
+`scipy.stats` adds over a fifth to a small study (tests/benchmarks/bench_libraries.py).
+"""
 
 from __future__ import annotations
 
@@ -39,9 +43,16 @@ def compare_numbers(samples: Sequence[Floats]) -> Outcome:
 
 
 def _welch(samples: Sequence[Floats]) -> Outcome:
-    if len(samples) == 2:
-        return Outcome("Welch t", *scipy.stats.ttest_ind(*samples, equal_var=False))
-    return Outcome("Welch ANOVA", *scipy.stats.f_oneway(*samples, equal_var=False))
+    n, mean, variance = np.array([(len(s), s.mean(), s.var(ddof=1)) for s in samples]).T
+    k, weight = len(samples), n / variance
+    share = weight / weight.sum()
+    unevenness = np.sum((1 - share) ** 2 / (n - 1)) / (k**2 - 1)
+    df = 1 / (3 * unevenness)
+    if k == 2:
+        t = (mean[0] - mean[1]) / np.sqrt(np.sum(1 / weight))
+        return Outcome("Welch t", t, float(t_p_value(t, df)))
+    f = weight @ (mean - share @ mean) ** 2 / (k - 1) / (1 + 2 * (k - 2) * unevenness)
+    return Outcome("Welch ANOVA", f, scipy.special.fdtrc(k - 1, df, f))
 
 
 def _ranks(samples: Sequence[Floats]) -> Outcome:
@@ -56,9 +67,11 @@ def compare_counts(table: Ints) -> Outcome:
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     if min(table.shape) < 2:
         return Outcome()
-    statistic, p, _, expected = scipy.stats.chi2_contingency(table, correction=False)
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    statistic = float(np.sum((table - expected) ** 2 / expected))
     if expected.min() >= _LEAST_EXPECTED:
-        return Outcome("chi-square", statistic, p)
+        df = (table.shape[0] - 1) * (table.shape[1] - 1)
+        return Outcome("chi-square", statistic, scipy.special.chdtrc(df, statistic))
     if table.shape == (2, 2):
         return Outcome("Fisher exact", np.nan, scipy.stats.fisher_exact(table).pvalue)
     method = scipy.stats.MonteCarloMethod(_RANDOM_TABLES, rng=np.random.default_rng(0))

@@ -1,6 +1,6 @@
 """Logistic regression on a few columns, for propensities and calibrations.
 
-It is fitted in every training split. scikit-learn's would add a quarter to a default study
+It is fitted in every training split. scikit-learn's would add over a fifth to a small study
 (tests/benchmarks/bench_libraries.py), so it serves only beyond two classes.
 """
 

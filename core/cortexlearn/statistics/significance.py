@@ -1,9 +1,13 @@
-"""Intervals, p-values and corrections for multiplicity. NaN stands for a test that was not made."""
+"""Intervals, p-values and corrections for multiplicity. NaN stands for a test that was not made.
+
+The corrections equal those of statsmodels, whose import adds over a fifth to a small study
+(tests/benchmarks/bench_libraries.py).
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,20 +64,15 @@ def permutation_p(observed: Floats, permuted: Floats) -> tuple[Floats, Floats]:
 
 def holm(p: Floats) -> Floats:
     """Holm's correction, which bounds the chance of any false finding."""
-    from statsmodels.stats.multitest import multipletests
-
-    return _where_tested(p, lambda made: multipletests(made, method="holm")[1])
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    corrected = np.full(len(p), np.nan)
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
+    return corrected.clip(max=1)
 
 
 def false_discovery_rate(p: Floats) -> Floats:
     """Benjamini and Hochberg's correction."""
-    from scipy.stats import false_discovery_control
-
-    return _where_tested(p, false_discovery_control)
-
-
-def _where_tested(p: Floats, correct: Callable[[Floats], Floats]) -> Floats:
-    corrected, made = np.full(len(p), np.nan), ~np.isnan(p)
-    if made.any():
-        corrected[made] = correct(p[made])
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))][::-1]
+    corrected = np.full(len(p), np.nan)
+    corrected[order] = np.minimum.accumulate(p[order] * len(order) / np.arange(len(order), 0, -1))
     return corrected

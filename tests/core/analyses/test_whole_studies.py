@@ -1,12 +1,22 @@
 """Statistics and covariate steps, as the engine runs them."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks import bench_confounds as bench
+from benchmarks.bench_libraries import STUDY
 from cortexlearn import InputError
+
+
+def test_a_plain_study_imports_no_slow_library():
+    code = f"{STUDY}\nimport sys\nprint(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "pandas" in loaded and not {"sklearn", "scipy.stats", "statsmodels"} & set(loaded)
 
 
 def test_a_label_that_acts_through_age_is_at_chance_once_age_is_removed():

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from statsmodels.stats.multitest import multipletests
 
 from cortexlearn.statistics.significance import false_discovery_rate, holm, permutation_p
 
 
-def test_corrections_skip_absent_tests():
-    p = [0.01, 0.04, 0.03, 0.5]
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=20))
+def test_corrections_equal_statsmodels_and_skip_absent_tests(p):
     for correct, method in ((holm, "holm"), (false_discovery_rate, "fdr_bh")):
         found = correct(np.array([np.nan, *p]))
         assert np.isnan(found[0])

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import rankdata
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from cortexlearn.targets.classes import metrics
@@ -13,6 +14,7 @@ def test_metrics_equal_scikit_learns(seed, classes):
     y = np.append(np.arange(classes), random.integers(0, classes, 30))
     scores = random.normal(size=(len(y), classes)).round(1)
     predicted = scores.argmax(axis=1)
+    np.testing.assert_array_equal(metrics.midranks(scores.T), rankdata(scores.T, axis=1))
     assert metrics.balanced_accuracy(y, predicted) == pytest.approx(
         balanced_accuracy_score(y, predicted)
     )

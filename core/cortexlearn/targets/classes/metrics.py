@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
+from cortexlearn.statistics.ranks import midranks
 from cortexlearn.statistics.verdicts import Yardstick
 from cortexlearn.study.settings import Metric
 from cortexlearn.targets.base import Predictions
@@ -41,11 +42,7 @@ def _binary_auc(positive: Bools, scores: Floats) -> Floats:
     hits, misses = int(positive.sum()), int((~positive).sum())
     if not hits or not misses:
         return np.full(scores.shape[:-1], np.nan)
-    from scipy.stats import rankdata
-
-    return np.asarray(
-        (rankdata(scores, axis=-1) @ positive - hits * (hits + 1) / 2) / (hits * misses)
-    )
+    return np.asarray((midranks(scores) @ positive - hits * (hits + 1) / 2) / (hits * misses))
 
 
 def auc(y: Ints, scores: Floats, n_classes: int) -> Floats:

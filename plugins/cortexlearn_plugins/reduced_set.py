@@ -19,7 +19,8 @@ from cortexlearn import Floats
 
 PEOPLE = 5
 TOLERANCE = 0.05  # for models that may decline: the error, as a share of the model's SD
-_MOST_CENTRES, _STEPS = 150, 60
+_MOST_CENTRES = 150
+_STEPS, _WORK = (60, 150), 1.5e9  # the search takes as many steps as this many products allow
 
 
 def reduced_set(
@@ -38,8 +39,8 @@ def reduced_set(
     points, lengths = left * singular * stretch, np.linalg.norm(rows, axis=1) + 1e-150
     weights = coefficients * np.exp((points**2).sum(axis=1) / 2 - lengths**2)[:, None]
     rest = _Rest(points, weights)
-    blends = rest.best_centres() / (stretch * singular) @ left.T
-    centres = _capped(blends * lengths) / lengths @ points
+    to_blends = left.T * lengths / (stretch * singular)[:, None]  # each row's part in a centre
+    centres = _capped(rest.best_centres(to_blends) @ to_blends) / lengths @ points
     own, error, _ = rest.fit(centres)
     if error > tolerance**2 * (rest.size + ((weights.T @ points) ** 2).sum()):
         return None
@@ -79,8 +80,11 @@ class _Rest:
         gradient -= (between_slope * (own @ self.weights.T)) @ self.points
         return own, max(self.size - float((own * right).sum()), 1e-9 * self.size), 2 * gradient
 
-    def best_centres(self) -> Floats:
-        """L-BFGS, from the means of groups of rows whose weights are alike."""
+    def best_centres(self, to_blends: Floats) -> Floats:
+        """L-BFGS, from the means of groups of rows whose weights are alike.
+
+        A centre that leans on one row is penalised, so that capping it afterwards changes little.
+        """
         from scipy.optimize import minimize
 
         count = np.clip(len(self.points) // PEOPLE, 1, _MOST_CENTRES)
@@ -90,14 +94,29 @@ class _Rest:
 
         def loss(flat: Floats) -> tuple[float, Floats]:
             _, error, gradient = self.fit(unit * flat.reshape(start.shape))
-            return np.log(error), gradient.ravel() * (unit / error)
+            crowding, slope = _crowding(flat.reshape(start.shape) @ to_blends)
+            return np.log(error) + crowding, (
+                gradient * (unit / error) + slope @ to_blends.T
+            ).ravel()
 
-        options = {"maxiter": _STEPS, "maxcor": 5}
+        options = {
+            "maxiter": int(np.clip(_WORK / (count * self.points.size), *_STEPS)),
+            "maxcor": 5,
+        }
         with np.errstate(over="ignore", invalid="ignore"):  # a trial step may be far too long
             found = minimize(
                 loss, start.ravel() / unit, jac=True, method="L-BFGS-B", options=options
             )
         return np.asarray(unit * found.x.reshape(start.shape))
+
+
+def _crowding(blends: Floats) -> tuple[float, Floats]:
+    """A penalty on shares of a row's sum of squares that near 1 / `PEOPLE`, and its gradient."""
+    totals = (blends**2).sum(axis=1, keepdims=True) + 1e-300
+    shares = blends**2 / totals
+    excess = np.maximum(shares - 0.95 / PEOPLE, 0)
+    slope = 20 * blends / totals * (excess - (excess * shares).sum(axis=1, keepdims=True))
+    return 5 * float((excess**2).sum()), slope
 
 
 def _capped(blends: Floats) -> Floats:

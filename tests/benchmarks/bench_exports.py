@@ -33,7 +33,7 @@ def cases():
     for rows in (40, 100, 200):
         yield "IDEAS, left", X[kept], left[kept].to_numpy() * 1, features, rows
     yield "IDEAS, sex", X, (people["sex"] == "M").to_numpy() * 1, features, 400
-    for rows in (40, 1000, 3000):
+    for rows in (100, 1000, 3000):
         yield "simulated", *arrays(simulated_table(rows + 300, 200)), [], rows
 
 

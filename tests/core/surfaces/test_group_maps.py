@@ -173,7 +173,7 @@ def test_a_worker_that_cannot_see_the_files_gives_the_same_result(cohort, monkey
 
 def test_a_vertex_that_a_scan_lacks_is_not_tested(cohort):
     cohort.maps["lh"][0, VERTEX] = 0
-    cohort.maps["rh"][1, :100] = 0
+    cohort.maps["rh"][1, MESHES["rh"].points[:, 0] > 10] = 0
     results = cohort.run(correction="none")
     assert at_vertex(results)["t"] == 0
     assert "of the surface is not tested" in results.tables["maps"]["notes"][0]

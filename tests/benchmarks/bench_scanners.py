@@ -175,7 +175,8 @@ def reprocessed(folder):
         results, known = train(shared, folder / name), new["number"].isin(old["number"]).to_numpy()
         found = predict(results, new).subjects.set_index("subject")["in_training"][new["subject"]]
         print(
-            f"{name}: {found[known].sum()} of {known.sum()}; strangers {found[~known].sum()} of {(~known).sum()}"
+            f"{name}: {found[known].sum()} of {known.sum()};",
+            f"strangers {found[~known].sum()} of {(~known).sum()}",
         )
 
 

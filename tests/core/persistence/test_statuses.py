@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchmarks import bench_scanners as real
 from cortexlearn import InputError, predict
 from cortexlearn.simulate import simulated_frames
-from studies import make_study, run
+from studies import make_study, make_table, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -49,6 +49,18 @@ def test_ages_in_months_and_children_get_no_answer(trained, count, factor):
     with pytest.warns(UserWarning, match="No answer .age outside.*--as-is"):
         found = predict(out, features[:count], participants=people).subjects
     assert found["probability"].isna().all() and found["status"].str.startswith("age").all()
+
+
+def test_exact_ages_join_the_studys_bins_unless_they_are_far_beyond_them(tmp_path):
+    table = make_table(rows=240).assign(age=["under 20", "20 to 29", "30 to 39", "over 40"] * 60)
+    run(table, make_study(preprocess={"confounds": {"columns": ["age"]}}), tmp_path)
+    new = make_table(1, rows=4)
+    exact, binned = (
+        predict(tmp_path, new.assign(age=ages)).subjects
+        for ages in ([6, 19, 21, 80], ["under 20", "under 20", "20 to 29", "over 40"])
+    )
+    assert (exact["status"] == "ok").tolist() == [False, True, True, False]
+    assert exact["probability"][1:3].equals(binned["probability"][1:3])
 
 
 @settings(max_examples=6)

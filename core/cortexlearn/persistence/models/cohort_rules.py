@@ -83,6 +83,12 @@ class CohortRules(Stored):
         cohort = self.settings.model_copy(update=changes | ({"groups": {}} if label else {}))
         dataset = attach_participants(table, cohort, base=Path(), bins=self.bins)
         people = dataset.participants.copy()
+        if dataset.age and (bins := sorted(self.bins.get(self.roles.get("age", ""), {}).values())):
+            # A child is not in the bin `under 20` of a study of adults, and so keeps its own age.
+            exact = attach_participants(table, cohort, base=Path()).participants[dataset.age]
+            reach = np.diff(bins).max(initial=0) / 2
+            beyond = (exact < bins[0] - reach) | (exact > bins[-1] + reach)
+            people[dataset.age] = people[dataset.age].mask(beyond, exact)
         if cohort.groups:  # keep a label that is none of the groups, such as that of local controls
             for other in [name for name in evident("label", people) if name != dataset.label][:1]:
                 groups = people[dataset.label]

@@ -23,6 +23,8 @@ from cortexlearn.persistence.models.plausibility import Handedness, Plausibility
 from cortexlearn.persistence.models.scanners import Baseline, role_values, sites_of
 from cortexlearn.persistence.models.signatures import MOST_MEASURES, Signatures
 
+_ROWS, _ROWS_A_CELL = 1500, 50
+
 
 class Inputs(Stored):
     """A feature set and its covariates. No number in it is one person's value.
@@ -43,8 +45,8 @@ class Inputs(Stored):
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
-        checked = self.plausibility.centre.shape if self.plausibility else (0,)
-        if self.fill.shape != (len(self.features),) or checked != (len(self.measures),):
+        checks_fit = not self.plausibility or len(self.plausibility.centre) == len(self.measures)
+        if self.fill.shape != (len(self.features),) or not checks_fit:
             raise ValueError("its features and their typical values differ in number")
         return self
 
@@ -60,9 +62,10 @@ class Inputs(Stored):
         """Describe a feature set on which `rows` of the dataset were fitted."""
         is_measure, person = _is_measure(chosen.features), person_codes(dataset)
         measures = [f for f, own in zip(chosen.features, is_measure, strict=True) if own]
-        X = chosen.X[:, is_measure]
+        X = chosen.X if is_measure.all() else chosen.X[:, is_measure]
         measured = np.flatnonzero(~np.isnan(X).all(axis=1))
-        trained, fill = np.intersect1d(rows, measured), broadened_medians(chosen.X[rows])
+        trained = np.intersect1d(rows, measured)
+        fill = broadened_medians(chosen.X[_sample(rows[chosen.measured[rows]], dataset)])
         clinical = [f.name for f in chosen.features if f.name == f.measure]
         numbers = {
             name: values[rows]
@@ -71,14 +74,14 @@ class Inputs(Stored):
             and (values := values_of(dataset, name)).dtype.kind == "f"
         }
         plausibility = baseline = sites = None
-        if measures:
-            handedness = Handedness.fit(X[measured], measures, group_labels(dataset)[measured])
+        if len(trained):
+            some = _sample(measured, dataset)
+            handedness = Handedness.fit(X[some], measures, group_labels(dataset)[some])
             plausibility = Plausibility.fit(
-                X[trained] if len(trained) else X[rows], fill[is_measure], handedness
+                X[_sample(trained, dataset)], fill[is_measure], handedness
             )
             family = pd.factorize(np.array([str(f.measure) for f in measures]))[0]
-            roles = role_values(dataset, measured)
-            baseline = Baseline.fit(X[measured], family, roles, person[measured])
+            baseline = Baseline.fit(X[some], family, role_values(dataset, some), person[some])
             sites = common_levels(sites_of(dataset)[trained], person[trained])
         return cls(
             features=list(chosen.features),
@@ -120,6 +123,13 @@ class Inputs(Stored):
 
 def _is_measure(features: Sequence[Feature]) -> Bools:
     return np.array([feature.role != "covariate" for feature in features], dtype=bool)
+
+
+def _sample(rows: Ints, dataset: Dataset) -> Ints:
+    """Of a large cohort, enough rows to describe it, with some of every group at every site."""
+    cells = [group_labels(dataset)[rows], sites_of(dataset)[rows]]
+    place = pd.Series(rows).groupby(cells).cumcount().to_numpy()
+    return np.asarray(rows[(place < _ROWS_A_CELL) | (place % max(len(rows) // _ROWS, 1) == 0)])
 
 
 def _range(values: Floats) -> tuple[float, float] | None:

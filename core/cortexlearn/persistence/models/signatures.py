@@ -51,7 +51,8 @@ class Signatures(Stored):
         cls, X: Floats, features: Sequence[Feature], person: Ints, *, likeness: bool
     ) -> Self | None:
         """None if the measures are too few to tell people apart without giving them away."""
-        centre, spread = _location_and_scale(X)
+        sample = slice(None, None, len(X) // _SAMPLE + 1)
+        centre, spread = _location_and_scale(X[sample])
         count = int(np.isfinite(spread).sum()) // 3
         if count < _FOR_COPIES[0]:
             return None
@@ -60,7 +61,6 @@ class Signatures(Stored):
         z = np.nan_to_num((X - centre) / spread).clip(-_CLIP, _CLIP)
         directions = np.linalg.qr(np.random.default_rng(0).normal(size=(X.shape[1], count)))[0]
         kin = families(feature.measure for feature in features)
-        sample = slice(None, None, len(X) // _SAMPLE + 1)
         if likeness:  # what many people share, such as a site or an age, tells nobody apart
             _, sizes, axes = np.linalg.svd(_centred(z[sample], kin), full_matrices=False)
             top = min(_SHARED_AXES, len(sizes) // 10)
@@ -107,7 +107,7 @@ class Signatures(Stored):
 
     def _sketch(self, X: Floats, centre: Floats, spread: Floats) -> Floats:
         z = np.nan_to_num((X - centre) / spread).clip(-self.clip, self.clip)
-        return np.asarray(z @ self.projection)
+        return np.asarray(z.astype(self.projection.dtype) @ self.projection)
 
     def _likeness(self, sketches: Floats) -> Floats:
         stored = _unit(self.sketches).T

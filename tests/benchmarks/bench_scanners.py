@@ -103,6 +103,20 @@ def own_scanner(folder, draws):
     print(pd.DataFrame(rows).mean().round(3).to_string())
 
 
+def same_scanner_validation(folder):
+    table = ideas()
+    listed = table["subject"].isin(pd.read_csv(DATA / "ideas/tle133.csv", dtype=str).iloc[:, 0])
+    results = train(table[listed], folder / "tle133", contrasts={"left": LEFT})
+    new = table[~listed & table["group"].isin(LEFT)]
+    print("\nThe people of tle133 to train, and the rest of IDEAS to validate")
+    for prevalence in (None, (new["group"] != "control").mean()):
+        found = predict(results, new, prevalence=prevalence)
+        shown = found.validation[
+            ["n", "adjusted_auc", "adjusted_auc_low", "adjusted_auc_high", "brier"]
+        ]
+        print(prevalence, found.subjects["probability"].mean(), shown.round(2).to_dict("records"))
+
+
 def other_scanner(folder, draws):
     results = train(ideas(), folder / "ideas", contrasts={"left": LEFT, "right": RIGHT})
     print(f"\nIDEAS calls {1 - results.headline['specificity'].mean():.3f} of its controls ill")
@@ -185,6 +199,7 @@ if __name__ == "__main__":
     quick = "--quick" in sys.argv
     with TemporaryDirectory() as scratch:
         own_scanner(Path(scratch), 1 if quick else 4)
+        same_scanner_validation(Path(scratch))
         other_scanner(Path(scratch), 2 if quick else 10)
         left_out_sites(Path(scratch), 1 if quick else 5, 3 if quick else 20)
         reprocessed(Path(scratch))

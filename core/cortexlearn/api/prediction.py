@@ -247,12 +247,18 @@ def predict(
         adaptation=None
         if controls is None
         else Adaptation(corrections=[*new.corrections.values()]),
-        reads=(*models, *new.dataset(every[0].cohort).paths, *map(Path, files)),
+        reads=(
+            *models,
+            *(p for m in every for p in new.dataset(m.cohort).paths),
+            *map(Path, files),
+        ),
     )
 
 
 def _read_table(data: DataSettings, models: Sequence[Saved], catalogue: Catalogue) -> FeatureTable:
     files, study = read_files(data.participants, Path()), models[0].cohort.settings.data
+    if not data.sources and not files:
+        raise InputError("there is nobody to predict", "Name the new scans' measures.")
     if not data.sources:
         return scans_listed_in(files, data)
     atlases = {f.atlas for m in models for own in m.inputs for f in own.features} - {None, ASEG}
@@ -272,7 +278,7 @@ def _read_table(data: DataSettings, models: Sequence[Saved], catalogue: Catalogu
 def _surface_files(path: Path) -> Mapping[str, SurfaceSettings]:
     """The `[surfaces]` of a TOML file, whose paths are relative to it."""
     try:
-        sections = parse_study(read_study(path)).surfaces
+        sections = parse_study({"data": {}} | read_study(path)).surfaces
     except InputError as error:
         raise error.at(path) from None
     return {

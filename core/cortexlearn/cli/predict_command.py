@@ -7,13 +7,16 @@ from typing import Annotated
 
 import typer
 
-from cortexlearn.cli.options import Exclude, Id, Plugins, ResultsFolder, Sources
+from cortexlearn.cli.options import Exclude, Id, Plugins, ResultsFolder
 
 
 def predict(
     results: ResultsFolder,
-    sources: Sources,
     out: Annotated[Path, typer.Option(help="The CSV file to write.")],
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="SOURCE...", help="Folders, files or globs of scans' measures."),
+    ] = None,
     participants: Annotated[
         list[str] | None,
         typer.Option(help="The new subjects' covariates and, if known, groups. May be repeated."),
@@ -51,7 +54,7 @@ def predict(
     api.checked_output(out)
     prediction = api.predict(
         results,
-        sources,
+        sources or (),
         participants=participants,
         id=id,
         label=label,

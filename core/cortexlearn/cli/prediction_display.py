@@ -7,7 +7,8 @@ from pathlib import Path
 
 from cortexlearn._utils.phrases import counted, listing
 from cortexlearn.api.prediction import Prediction
-from cortexlearn.cli.display import print_findings, with_interval
+from cortexlearn.cli.display import with_interval
+from cortexlearn.cli.findings import print_findings
 from cortexlearn.cli.tables import print_table
 from cortexlearn.persistence.models.status import Status
 

@@ -14,6 +14,7 @@ from cortexlearn.persistence.models.model import Model
 from cortexlearn.persistence.models.pipeline import Pipeline
 from cortexlearn.plugin.catalogue import load_catalogue
 from cortexlearn.simulate import simulated_frames, write_cohort
+from made_surfaces import write_stack
 from studies import cortex, make_study, make_table, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -152,6 +153,29 @@ def test_a_surface_is_read_from_a_new_subjects_dir(tmp_path):
     assert not found["in_training"].any() and found["probability"].nunique() == 20
     with pytest.raises(InputError, match="needs the surface 'thickness'"):
         predict(results, simulated_frames().features)
+
+
+def test_a_surface_from_files_needs_the_new_files(tmp_path):
+    def cohort(seed, name):
+        table = make_table(seed, rows=24)
+        maps = np.random.default_rng(seed).normal(2.5, 0.1, (24, 10242))
+        maps[:, :3000] -= 0.2 * (table[["group"]] == "patient").to_numpy()
+        write_stack(tmp_path / f"lh.{name}.mgh", maps)
+        table[["subject", "group"]].to_csv(tmp_path / f"{name}.csv", index=False)
+        return tmp_path / f"{name}.csv"
+
+    old, new = cohort(0, "old"), cohort(1, "new")
+    surfaces = {"shape": {"lh": tmp_path / "lh.old.mgh", "order": old}}
+    study = QUICK | {"surfaces": surfaces, "classifiers": {"lda": {}}}
+    results = run(None, study, tmp_path / "out", participants=old)
+    with pytest.raises(InputError, match=r"--surfaces .*surfaces\.shape"):
+        predict(results, participants=new)
+    (tmp_path / "new.toml").write_text('[surfaces.shape]\nlh = "lh.new.mgh"\norder = "new.csv"')
+    found = predict(results, participants=new, surfaces=tmp_path / "new.toml")
+    assert found.validation["auc"][0] == 1 and str(tmp_path) not in str(
+        only_model(results.folder)[1].cohort.settings
+    )
+    assert tmp_path / "lh.new.mgh" in found.reads
 
 
 def test_two_atlases_and_a_site_under_another_name(tmp_path):

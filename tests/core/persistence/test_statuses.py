@@ -96,7 +96,7 @@ def test_another_scanner_is_noticed_and_controls_mend_it(trained, elsewhere):
     (row,) = found.validation.to_dict("records")
     assert row["n"] == 110 and row["specificity"] > 0.85 and row["auc"] > 0.95
     assert found.subjects.index[found.subjects["used_as_control"]].equals(local)
-    with pytest.raises(InputError, match=r"takes 10 controls .* there are 9"):
+    with pytest.raises(InputError, match=r"takes 10 controls.* there are 9"):
         predict(out, features.drop(local[0]), participants=people, controls="HV")
 
 

@@ -18,7 +18,7 @@ from cortexlearn.persistence.models.inputs import Inputs
 from cortexlearn.persistence.models.new_subjects import NewSubjects
 from cortexlearn.persistence.models.scanners import Baseline, Correction, role_values, sites_of
 
-FEWEST_CONTROLS = 10
+FEWEST_CONTROLS, _FEWEST_USABLE = 10, 8  # so that one failed scan does not undo a lab's ten
 
 
 class Adapted(NamedTuple):
@@ -41,12 +41,14 @@ def adapt(
             cause = "the model is too old, or its study too small, to be adapted with --controls"
             raise InputError(cause, "Run the study again, or use --as-is.")
         return found
-    controls = usable & _in_group(dataset, new.controls) if new.controls else found.is_control
+    named = _in_group(dataset, new.controls) if new.controls else np.zeros_like(usable)
+    person = person_codes(dataset)
     for site in np.unique(sites[usable]).tolist():
         rows = sites == site
-        people = len(np.unique(person_codes(dataset)[controls & rows]))
-        if new.controls and people >= FEWEST_CONTROLS:
-            group, own = _healthy_group(baseline, new.controls, inputs.healthy), controls & rows
+        own = named & rows & usable
+        given, people = len(np.unique(person[named & rows])), len(np.unique(person[own]))
+        if given >= FEWEST_CONTROLS and people >= _FEWEST_USABLE:
+            group = _healthy_group(baseline, new.controls, inputs.healthy)
             new.corrections[baseline.key, site] = baseline.correction(
                 measures[own], role_values(dataset, own), group, site, people
             )
@@ -57,8 +59,8 @@ def adapt(
         elif new.controls:
             scans = f"The site '{site}' is" if site else "The scans are"
             message = (
-                f"{scans} not adapted. That takes {FEWEST_CONTROLS} controls with sound measures "
-                f"and of the training ages, and there are {people}."
+                f"{scans} not adapted. That takes {FEWEST_CONTROLS} controls, and there are "
+                f"{given}, of whom {people} have sound measures and are of the training ages."
             )
             found.findings.append(Finding("controls", message))
     return found

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,13 +17,16 @@ from cortexlearn.anatomy.feature import Feature
 from cortexlearn.anatomy.spellings import describe_column
 from cortexlearn.dataset.blocks import blocks_of
 from cortexlearn.dataset.columns import values_of
-from cortexlearn.dataset.dataset import Block, Dataset
+from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.dataset.sources.table import FeatureTable, Source
 from cortexlearn.dataset.surfaces.settings import SurfaceSettings
 from cortexlearn.persistence.models.cohort_rules import CohortRules
 from cortexlearn.persistence.models.inputs import Inputs
 from cortexlearn.persistence.models.scanners import Correction
 from cortexlearn.plugin.catalogue import Catalogue
+
+if TYPE_CHECKING:
+    from cortexlearn.dataset.surfaces.block import SurfaceBlock
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class NewSubjects:
     surfaces: Mapping[str, SurfaceSettings] = field(default_factory=dict)
     corrections: dict[tuple[str, str], Correction] = field(default_factory=dict)
     _datasets: list[tuple[CohortRules, Dataset]] = field(default_factory=list)
-    _blocks: dict[bytes, Block] = field(default_factory=dict)
+    _blocks: dict[bytes, SurfaceBlock] = field(default_factory=dict)
 
     def dataset(self, rules: CohortRules) -> Dataset:
         """The scans and people as the study of these rules would describe them."""
@@ -55,10 +59,11 @@ class NewSubjects:
             cause = f"there is no label column '{self.label}'"
             raise InputError(cause, suggest(self.label, dataset.participants))
         surfaces = {name: self._surface(stored) for name, stored in rules.surfaces.items()}
-        self._datasets.append((rules, replace(dataset, surfaces=surfaces)))
+        paths = (*dataset.paths, *(path for block in surfaces.values() for path in block.paths))
+        self._datasets.append((rules, replace(dataset, surfaces=surfaces, paths=paths)))
         return self._datasets[-1][1]
 
-    def _surface(self, stored: bytes) -> Block:
+    def _surface(self, stored: bytes) -> SurfaceBlock:
         from cortexlearn.dataset.surfaces.assembly import read_surface  # it imports nibabel
         from cortexlearn.dataset.surfaces.surface import Surface
         from cortexlearn.dataset.surfaces.workspace import Workspace

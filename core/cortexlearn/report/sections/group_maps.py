@@ -134,7 +134,11 @@ def _map(results: Results, own: Sequence[MapSummary]) -> Iterator[Block]:
             "These maps are not corrected, so even noise would colour parts of them.", caution=True
         )
     tested = [summary for summary in own if summary.tested]
-    yield from (_map_picture(results, summary) for summary in tested if summary.surface)
+    surfaces = [summary for summary in tested if summary.surface]
+    # Several blank brains would only make the page larger.
+    drawn = [summary for summary in surfaces if summary.significant] or surfaces[:1]
+    yield from (_map_picture(results, summary) for summary in drawn)
+    yield from (Note(f"{_title(s)}. {s.outcome()}") for s in surfaces if s not in drawn)
     for summary in tested:
         yield from _clusters(results, summary) if summary.surface else _regions(results, summary)
 

@@ -1,6 +1,6 @@
 """New interpreters, as a notebook gets, against forks: the time and memory of one study on each.
 
-The full run takes about three minutes on two cores. `--quick` only checks that the script works.
+Allow five minutes for the full run. `--quick` only checks that the script works.
 """
 
 import sys

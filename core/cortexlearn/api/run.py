@@ -167,7 +167,7 @@ def run_prepared(
                     for analysis in analyses:
                         analysis.write(record, ledger.load, draft)
                 if report:
-                    write_report(results, out)
+                    write_report(results, out, jobs)
     except MemoryError as error:
         raise RunError("The machine ran out of memory (fewer --jobs need less).") from error
     except (OSError, sqlite3.Error, WriteError) as error:
@@ -182,4 +182,4 @@ def redraw(folder: Path) -> Path:
     with reopen(folder):
         if results.record.run.format_version < FORMAT_VERSION:  # its tables describe every column
             publish_statistics(results.statistics_files(), folder, [folder / PARTICIPANTS])
-        return write_report(results, folder)
+        return write_report(results, folder, count_jobs(None))

@@ -52,7 +52,8 @@ def run_and_print(
     """Run a study, or `only` some of its analyses, and print what it found."""
     from cortexlearn.api.preparation import prepare
     from cortexlearn.api.run import run_prepared, surface_workspace
-    from cortexlearn.cli.display import print_findings, print_results
+    from cortexlearn.cli.display import print_results
+    from cortexlearn.cli.findings import print_findings
     from cortexlearn.cli.maps_display import print_maps
     from cortexlearn.persistence.folder import stored_analyses
 

@@ -34,7 +34,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in files}
 
 
-def draw_quickly(results, folder):
+def draw_quickly(results, folder, jobs):
     with publishing_report(folder) as draft:
         (draft / "figures").mkdir()
         for name in ("report.html", "figures/roc.svg"):

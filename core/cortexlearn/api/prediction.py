@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -13,30 +14,25 @@ import pandas as pd
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.names import control_likeness, match_name
 from cortexlearn._utils.phrases import listing
-from cortexlearn.anatomy.atlases import ASEG
 from cortexlearn.api.load import flatten
-from cortexlearn.dataset.cohort.participants import read_files, scans_listed_in
 from cortexlearn.dataset.cohort.settings import DataSettings
 from cortexlearn.dataset.columns import group_labels
 from cortexlearn.dataset.findings import Finding
-from cortexlearn.dataset.sources.reader import read_sources
-from cortexlearn.dataset.sources.table import FeatureTable, Source
-from cortexlearn.dataset.surfaces.settings import SurfaceSettings
+from cortexlearn.dataset.sources.table import Source
 from cortexlearn.io.output import Output
 from cortexlearn.io.spreadsheet import write_csv
 from cortexlearn.persistence.models.base import Answers, Saved
 from cortexlearn.persistence.models.files import (
-    read_adaptation,
     read_models,
     to_json,
 )
 from cortexlearn.persistence.models.model import Model
 from cortexlearn.persistence.models.new_subjects import NewSubjects
-from cortexlearn.persistence.models.scanners import Adaptation, Correction
-from cortexlearn.plugin.catalogue import Catalogue, Plugin, load_catalogue
+from cortexlearn.persistence.models.reading import read_corrections, read_scans, read_surface_files
+from cortexlearn.persistence.models.scanners import Adaptation
+from cortexlearn.plugin.catalogue import Plugin, load_catalogue
 from cortexlearn.record.store import write_tables
 from cortexlearn.results import Results
-from cortexlearn.study.settings import parse_study, read_study
 
 SAVED_KINDS: tuple[type[Saved], ...] = (Model,)
 _BESIDE = {"validation": ".csv", "calibration": ".csv", "deviations": ".parquet"}
@@ -209,100 +205,37 @@ def predict(
     every = list((models := read_models(folder, SAVED_KINDS, catalogue)).values())
     given = {"participants": participants, "id": id, "label": label, "exclude": tuple(exclude)}
     data = DataSettings.model_validate({"sources": flatten(sources), **given})
-    kept = (
-        adaptation
-        if isinstance(adaptation, Adaptation | None)
-        else read_adaptation(Path(adaptation))
-    )
     new = NewSubjects(
-        _read_table(data, every, catalogue),
+        read_scans(data, every, catalogue),
         catalogue,
         data.participants,
         label,
         None if controls is None else str(controls),
         as_is,
         explain,
-        surfaces=_surface_files(Path(surfaces)) if surfaces else {},
-        corrections=_corrections(kept, every),
+        surfaces=read_surface_files(Path(surfaces)) if surfaces else {},
+        corrections=read_corrections(adaptation, every) if adaptation else {},
     )
     answers = _apply_each(every, new, prevalence)
-    findings = [*(f for own in answers for f in own.findings), *_unknown_labels(new, every)]
+    datasets = [new.dataset(model.cohort) for model in every]
+    said = (finding for own in answers for finding in own.findings)
+    findings = _merged([*datasets[0].findings, *said, *_unknown_labels(new, every)])
     if controls is not None and not new.corrections:
-        causes = dict.fromkeys(f.message for f in findings if f.check == "controls")
-        raise InputError(
-            " ".join(causes) or "no scan is sound and of the training ages", "Check --controls."
-        )
-    for finding in (merged := _merged(findings)):
+        cause = " ".join(finding.message for finding in findings if finding.check == "controls")
+        raise InputError(cause or "no scan is sound and of the training ages", "Check --controls.")
+    for finding in findings:
         if finding.level == "warning":
             warnings.warn(str(finding), stacklevel=2)
-    files = [p for p in (adaptation, surfaces, *plugins) if isinstance(p, str | PathLike)]
+    tables = defaultdict(list)
+    for name, table in (item for own in answers for item in own.tables.items()):
+        tables[name].append(table)
+    files = [Path(p) for p in (adaptation, surfaces, *plugins) if isinstance(p, str | PathLike)]
     return Prediction(
-        **{
-            name: pd.concat(
-                [own.tables[name] for own in answers if name in own.tables], ignore_index=True
-            )
-            for name in dict.fromkeys(name for own in answers for name in own.tables)
-        },
-        findings=merged,
-        adaptation=None
-        if controls is None
-        else Adaptation(corrections=[*new.corrections.values()]),
-        reads=(
-            *models,
-            *(p for m in every for p in new.dataset(m.cohort).paths),
-            *map(Path, files),
-        ),
+        **{name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()},
+        findings=findings,
+        adaptation=Adaptation(corrections=[*new.corrections.values()]) if new.controls else None,
+        reads=(*models, *files, *(path for dataset in datasets for path in dataset.paths)),
     )
-
-
-def _read_table(data: DataSettings, models: Sequence[Saved], catalogue: Catalogue) -> FeatureTable:
-    files, study = read_files(data.participants, Path()), models[0].cohort.settings.data
-    if not data.sources and not files:
-        raise InputError("there is nobody to predict", "Name the new scans' measures.")
-    if not data.sources:
-        return scans_listed_in(files, data)
-    atlases = {f.atlas for m in models for own in m.inputs for f in own.features} - {None, ASEG}
-    return read_sources(
-        data.sources,
-        catalogue=catalogue,
-        atlas=atlases.pop() if len(atlases) == 1 else None,
-        id=data.id,
-        names=study.names,
-        exclude=data.exclude,
-        covariates=[*(study.roles | data.roles).values()],
-        skip=[file.path for file in files if file.path],
-        checks_units=False,
-    )
-
-
-def _surface_files(path: Path) -> Mapping[str, SurfaceSettings]:
-    """The `[surfaces]` of a TOML file, whose paths are relative to it."""
-    try:
-        sections = parse_study({"data": {}} | read_study(path)).surfaces
-    except InputError as error:
-        raise error.at(path) from None
-    return {
-        name: own.model_copy(
-            update={
-                k: path.parent / p.expanduser()
-                for k in ("lh", "rh", "order")
-                if (p := getattr(own, k))
-            }
-        )
-        for name, own in sections.items()
-    }
-
-
-def _corrections(
-    kept: Adaptation | None, models: Sequence[Saved]
-) -> dict[tuple[str, str], Correction]:
-    keys = {own.baseline.key for model in models for own in model.inputs if own.baseline}
-    found = {
-        (c.baseline, c.site): c for c in (kept.corrections if kept else ()) if c.baseline in keys
-    }
-    if kept and not found:
-        raise InputError("the adaptation was made for other models", "Make one with --controls.")
-    return found
 
 
 def _apply_each(

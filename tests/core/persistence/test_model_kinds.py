@@ -172,9 +172,8 @@ def test_a_surface_from_files_needs_the_new_files(tmp_path):
         predict(results, participants=new)
     (tmp_path / "new.toml").write_text('[surfaces.shape]\nlh = "lh.new.mgh"\norder = "new.csv"')
     found = predict(results, participants=new, surfaces=tmp_path / "new.toml")
-    assert found.validation["auc"][0] == 1 and str(tmp_path) not in str(
-        only_model(results.folder)[1].cohort.settings
-    )
+    assert found.validation["auc"][0] == 1 and found.validation["n"][0] == 24
+    assert str(tmp_path) not in only_model(results.folder)[0].read_text()
     assert tmp_path / "lh.new.mgh" in found.reads
 
 

@@ -90,6 +90,7 @@ def test_another_scanner_is_noticed_and_controls_mend_it(trained, elsewhere):
         assert predict(out, features).subjects["predicted"].isna().all()
     as_is = predict(out, features, participants=people, as_is=True)
     assert (as_is.subjects["status"] == "ok").all() and as_is.validation["specificity"][0] < 0.5
+    assert as_is.subjects["caution"].str.startswith("another scanner").all()
     local = people.index[people["group"] == "control"][:10]
     people = people.assign(group=people["group"].mask(people.index.isin(local), "HV"))
     found = predict(out, features, participants=people, controls="hv")

@@ -95,14 +95,15 @@ class Model(Saved):
                 "missing_features": sum(np.isnan(part.X).sum(axis=1) for part in parts),
                 "far_outside": faults[Status.FAR],
                 "in_training": np.any([part.in_training for part in parts], axis=0),
-                **(
-                    {"used_as_control": np.any([p.is_control for p in parts], axis=0)}
-                    if new.controls
-                    else {}
-                ),
-                **({} if truth is None else {"truth": truth}),
             }
         )
+        if new.as_is:
+            doubts = statuses(faults, as_is=False)
+            frame["caution"] = np.where(doubts == status, None, doubts)
+        if new.controls:
+            frame["used_as_control"] = np.any([part.is_control for part in parts], axis=0)
+        if truth is not None:
+            frame["truth"] = truth
         findings = [
             *explain_statuses(faults, new.as_is, subjects),
             *(finding for part in parts for finding in part.findings),
@@ -122,11 +123,8 @@ class Model(Saved):
                     "Give that column with --participants. Its cells may be empty.",
                 )
             sides = values_of(dataset, dataset.side)
-        ways = (
-            [sides == "rh"]
-            if np.isin(sides, ["lh", "rh"]).all()
-            else [sides == "rh", sides != "lh"]
-        )
+        right, maybe_right = sides == "rh", sides != "lh"
+        ways = [right] if (right == maybe_right).all() else [right, maybe_right]
         return [pipeline.prepare(part.X, part.covariates, right_sided) for right_sided in ways]
 
     def _scores(
@@ -163,9 +161,10 @@ class Model(Saved):
 
     def _cautions(self, frame: pd.DataFrame, present: Bools) -> Iterator[Finding]:
         if trained := tuple(frame["subject"][frame["in_training"]]):
-            yield Finding(
-                "training", "In the training data, and so not an external test.", subjects=trained
-            )
+            message = "In the training data, and so not an external test."
+            if len(frame) / 2 < len(trained) < len(frame):
+                message += " That is most of the batch, and a few more may have gone unrecognised."
+            yield Finding("training", message, subjects=trained)
         for member, own in zip(self.members, present, strict=True) if self.blend else ():
             if lacking := tuple(frame["subject"][~own & frame["predicted"].notna()]):
                 message = f"Answered without the feature set '{member.feature_set}'."

@@ -21,7 +21,8 @@ MOST_MEASURES = 1000
 _FOR_COPIES, _FOR_LIKENESS = range(2, 9), range(20, 97)  # numbers of projections
 _SHARED_AXES, _CLIP, _SAMPLE = 15, 3.0, 1000
 _FALSE_SHARE = 0.02  # of those who are recognised by likeness, on average
-_LEAST_EVIDENCE = 0.1  # the greatest p-value that counts, however many others are recognised
+_PLAIN_EVIDENCE, _LEAST_EVIDENCE = 0.01, 0.1  # p-values
+_LEAST_LIKENESS = 0.45  # in Fisher's z. A small study says too little about strangers to go lower
 _FEWEST_FOR_OWN_SCALE = 10
 
 
@@ -103,7 +104,7 @@ class Signatures(Stored):
             alike = np.maximum(alike, self._likeness(shifted))
         location, scale = self.strangers
         p_values = -np.expm1(-np.exp(np.minimum((location - alike) / scale, 50)))
-        return np.asarray(measured & _discoveries(p_values))
+        return np.asarray(measured & (alike > _LEAST_LIKENESS) & _discoveries(p_values))
 
     def _sketch(self, X: Floats, centre: Floats, spread: Floats) -> Floats:
         z = np.nan_to_num((X - centre) / spread).clip(-self.clip, self.clip)
@@ -116,12 +117,11 @@ class Signatures(Stored):
 
 
 def _discoveries(p_values: Floats) -> Bools:
-    """Benjamini and Hochberg's rule with Storey's estimate of the share of strangers.
+    """Benjamini and Hochberg's rule, counting as possible strangers only the doubtful.
 
-    So a likeness that proves nothing alone counts where most of the batch is recognised.
+    So a likeness that proves nothing alone counts where most of the batch is plainly recognised.
     """
-    strangers = min(len(p_values), 2 * (1 + (p_values > 0.5).sum()))
-    ordered = np.sort(p_values)
+    strangers, ordered = max((p_values > _PLAIN_EVIDENCE).sum(), 1), np.sort(p_values)
     passed = ordered * strangers <= _FALSE_SHARE * np.arange(1, len(ordered) + 1)
     return np.asarray(p_values <= ordered[passed & (ordered < _LEAST_EVIDENCE)].max(initial=-1))
 

@@ -68,8 +68,8 @@ def lent(array: Any) -> Any:
 
     Passing it on counts no references, which would treble the time of a tree.
     """
-    pointer = _pointer(array.ctypes.data)  # type: ignore[call-arg]
-    return numba.carray(pointer, array.shape, array.dtype)  # type: ignore[attr-defined]
+    pointer: Any = _pointer(array.ctypes.data)  # type: ignore[call-arg]
+    return numba.carray(pointer, array.shape, array.dtype)
 
 
 @intrinsic

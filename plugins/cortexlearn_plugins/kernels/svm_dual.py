@@ -22,7 +22,7 @@ from cortexlearn_plugins.kernels.cholesky import (
     four_from,
     remove,
 )
-from cortexlearn_plugins.kernels.jit import compiled, signed, span, unsigned
+from cortexlearn_plugins.kernels.jit import compiled, inlined, lent, signed, span, unsigned
 from cortexlearn_plugins.kernels.vectorised import argmax
 
 TOLERANCE = 1e-9
@@ -50,9 +50,9 @@ def start(signs: Floats, caps: Floats, held_out: int) -> Duals:
     """A problem for each row of `signs` and `caps`, with β at zero."""
     count, n = signs.shape
     return Duals(
-        signs,
+        np.ascontiguousarray(signs),
         signs.copy(),
-        caps,
+        np.ascontiguousarray(caps),
         np.zeros((count, n)),
         np.zeros((count, n + held_out)),
         np.zeros((count, n), dtype=np.int64),
@@ -62,6 +62,14 @@ def start(signs: Floats, caps: Floats, held_out: int) -> Duals:
         np.empty((7, n + 4)),
         np.zeros(n + 4, dtype=np.int64),
     )
+
+
+@inlined
+def borrowed(duals: Duals) -> Duals:
+    """The same problems in arrays that are `lent`, for a kernel to pass on."""
+    y, target, cap, beta, residual, free, size, factor, shift, work, changed = duals
+    problems = lent(y), lent(target), lent(cap), lent(beta), lent(residual), lent(free)
+    return Duals(*problems, lent(size), lent(factor), lent(shift), lent(work), lent(changed))
 
 
 @compiled
@@ -89,7 +97,7 @@ def add_column(K: Floats, duals: Duals, x: Floats, sign: float) -> None:
             duals.shift[q] = 0.0
 
 
-@compiled
+@inlined
 def solve(K: Floats, duals: Duals, q: int) -> float:
     """Move a feasible β to the optimum and give the intercept, or NaN if it was not reached."""
     y, cap, beta, r = duals.y[q], duals.cap[q], duals.beta[q], duals.residual[q]

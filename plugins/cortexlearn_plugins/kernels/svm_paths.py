@@ -12,7 +12,7 @@ import numpy as np
 
 from cortexlearn import Bools, Floats, Ints, Subsets
 from cortexlearn_plugins.kernels.jit import inlined, kernel, span
-from cortexlearn_plugins.kernels.svm_dual import Duals, add_column, solve, start
+from cortexlearn_plugins.kernels.svm_dual import Duals, add_column, borrowed, solve, start
 from cortexlearn_plugins.kernels.svm_kernels import LINEAR, Kernel, kernel_matrices
 from cortexlearn_plugins.kernels.svm_smo import solve_smo
 from cortexlearn_plugins.sweeping import subset_sums
@@ -111,7 +111,7 @@ def _fit_each(
     Each fit has a Gram matrix of its own, or else they share one that changes: it gains the columns
     from one stop to the next before a fit, and loses the `step` weakest of `order` after it.
     """
-    left, built = len(order), _trace(grams[0])
+    duals, left, built = borrowed(duals), len(order), _trace(grams[0])
     for fit in range(len(scores)):
         gram = grams[min(fit, len(grams) - 1)]
         for at in range(stops[fit], stops[fit + 1]):

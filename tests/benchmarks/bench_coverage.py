@@ -95,22 +95,31 @@ def cross_validate(X, y, person, folds, kept):
 
 
 def coverage(design, repeats, cohorts, rng):
-    """Coverage of each metric's expected value, and of the value of the model fitted to all."""
-    bounds, expected, final = [], [], []
+    """Coverage of each metric's expected value, and of the value of the model fitted to all.
+
+    LeDell's interval of the AUC, from its influence curve, is set beside ours.
+    """
+    bounds, expected, final, ledell = [], [], [], []
     for _ in range(cohorts):
         X, y, person, shift = draw(design, rng)
         held, models = cross_validate(X, y, person, deal(y, person, repeats, rng), design.kept)
         found = estimates(held)
         bounds.append([[found[f"{name}_{end}"] for name in METRICS] for end in ("low", "high")])
+        influence = np.bincount(held.person, held.auc()[1])
+        ledell.append(found["auc"] + np.array([-1.96, 1.96]) * np.linalg.norm(influence))
         expected.append(true_scores(*models, shift, y.mean()))
         final.append(true_scores(*fit(X, y, np.ones((1, len(y))), design.kept), shift, y.mean()))
     low, high = np.swapaxes(bounds, 0, 1)
     truth = np.mean(expected, axis=0)
+    below, above = np.transpose(ledell)
     return {
         "true": truth[1],
         "width": (high - low)[:, 1].mean(),
         **dict(zip(METRICS, ((low <= truth) & (truth <= high)).mean(axis=0), strict=True)),
         "final model": ((low <= final) & (final <= high)).mean(axis=0).min(),
+        "above chance": (low[:, -1] > 0.5).mean(),
+        "auc, LeDell": ((below <= truth[-1]) & (truth[-1] <= above)).mean(),
+        "above chance, LeDell": (below > 0.5).mean(),
     }
 
 

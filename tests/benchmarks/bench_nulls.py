@@ -121,11 +121,14 @@ def nulls(count, rng):
 
 
 def power(count, rng):
-    """A real effect and mild confounding. The oracle subtracts the nuisances' true effects."""
+    """A real effect and mild confounding. One oracle subtracts the nuisances' true effects from
+    the features. The other has cohorts with no confounding, and so needs no adjustment."""
     cohorts = [draw(KINDS[number % 6], rng, 0.5, 0.4) for number in range(count)]
+    unconfounded = [draw(KINDS[number % 6], rng, 0.5, 0) for number in range(count)]
     return {
         **{name: rates(headline(c, **study) for c in cohorts) for name, study in REMEDIES.items()},
-        "oracle": rates(headline((c.X - c.nuisance, c.y, {})) for c in cohorts),
+        "oracle, subtracted": rates(headline((c.X - c.nuisance, c.y, {})) for c in cohorts),
+        "oracle, unconfounded": rates(headline((c.X, c.y, {})) for c in unconfounded),
     }
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from cortexlearn.analyses import ANALYSES
 from cortexlearn.analyses.prediction.importance import importance
+from cortexlearn.analyses.prediction.tables import with_verdicts
 from cortexlearn.persistence.folder import publish_statistics
 from cortexlearn.record.layout import PARTICIPANTS, table_file
 from cortexlearn.record.record import Record
@@ -105,7 +106,7 @@ class Results:
     @cached_property
     def importance(self) -> pd.DataFrame:
         """A row for each nested cell and feature, the best first."""
-        return importance(self.record)
+        return with_verdicts(self.record, importance(self.record))
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:

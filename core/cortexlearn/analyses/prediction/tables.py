@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from cortexlearn._utils.frames import Columns, build_frame
@@ -15,7 +16,7 @@ from cortexlearn.analyses.prediction.importance import (
     stability,
 )
 from cortexlearn.anatomy.spellings import HOLES
-from cortexlearn.record.cells import NESTED, PIPELINE, STACKED, rows_by_cell
+from cortexlearn.record.cells import KEYS, NESTED, PIPELINE, STACKED, rows_by_cell
 from cortexlearn.record.record import Record
 from cortexlearn.statistics.group_tests import t_p_value
 from cortexlearn.statistics.resampled import paired_difference
@@ -26,14 +27,14 @@ from cortexlearn.targets import TARGET_KINDS
 def prediction_files(record: Record) -> dict[str, pd.DataFrame]:
     """Each kind of target's summary, and the importance of features."""
     summaries = {f"{kind.summary_name}.csv": kind.summary(record) for kind in TARGET_KINDS}
-    return {**summaries, "importance.parquet": importance(record)}
+    return {**summaries, "importance.parquet": with_verdicts(record, importance(record))}
 
 
 def prediction_tables(record: Record) -> dict[str, pd.DataFrame]:
     """The tables by name. None holds a subject's id."""
     if (features := importance(record)).empty:
         return {}
-    return {
+    tables = {
         **{name: table for kind in TARGET_KINDS for name, table in kind.tables(record).items()},
         "choices": build_frame(_choices(record)),
         "added_value": build_frame(_added_value(record)),
@@ -44,6 +45,19 @@ def prediction_tables(record: Record) -> dict[str, pd.DataFrame]:
         "importance_by_hemisphere": importance_sums(features, ["hemisphere"]),
         "importance_by_classifier": importance_by_classifier(features),
     }
+    return {name: with_verdicts(record, table) for name, table in tables.items()}
+
+
+def with_verdicts(record: Record, table: pd.DataFrame) -> pd.DataFrame:
+    """A table about cells with each row's `verdict`, so that it cannot be read without it."""
+    if list(table.columns[: len(KEYS)]) not in [list(kind.keys) for kind in TARGET_KINDS]:
+        return table
+    summaries = (kind.summary(record) for kind in TARGET_KINDS)
+    known = {k: s["verdict"].iat[rows[0]] for s in summaries for k, rows in rows_by_cell(s).items()}
+    verdicts = np.empty(len(table), object)
+    for key, rows in rows_by_cell(table).items():
+        verdicts[rows] = known.get(key)
+    return table.assign(verdict=verdicts)
 
 
 def _choices(record: Record) -> Iterator[Columns]:

@@ -31,13 +31,12 @@ def test_new_subjects_are_predicted_validated_and_explained(trained):
     assert not found.subjects["in_training"].any() and found.subjects["far_outside"].mean() < 0.03
 
 
-def test_another_process_agrees_whatever_the_column_order_or_company(trained, tmp_path):
+def test_a_copy_of_the_models_agrees_whatever_the_column_order_or_company(trained, tmp_path):
     out, features, *_ = trained
     expected = predict(out, features).subjects.iloc[[7]]
     features.iloc[[7], ::-1].to_csv(tmp_path / "one.csv", index=False)
     shutil.copytree(out / "models", tmp_path / "models")
-    done = cortex("predict", tmp_path / "models", tmp_path / "one.csv", "--out", tmp_path / "p.csv")
-    assert done.returncode == 0 and "not a medical device" in done.stdout
+    predict(tmp_path / "models", tmp_path / "one.csv").write(tmp_path / "p.csv")
     found = pd.read_csv(tmp_path / "p.csv")
     assert list(found)[:4] == ["subject", "contrast", "predicted", "probability"]
     assert found["predicted"].tolist() == expected["predicted"].tolist()

@@ -53,7 +53,7 @@ def adapt(
                 measures[own], role_values(dataset, own), group, site, people
             )
             found.is_control[own] = True
-        if correction := _correction(new, baseline, site):
+        if correction := correction_for(new, baseline.key, site):
             found.measures[rows] = baseline.corrected(measures[rows], correction)
             found.controls[rows] = correction.controls
         elif new.controls:
@@ -89,9 +89,9 @@ def _healthy_group(baseline: Baseline, *names: str | None) -> str:
     )
 
 
-def _correction(new: NewSubjects, baseline: Baseline, site: str) -> Correction | None:
+def correction_for(new: NewSubjects, key: str, site: str) -> Correction | None:
     """That of this site. The only saved one also serves where either side names no site."""
-    found = {own: c for (key, own), c in new.corrections.items() if key == baseline.key}
+    found = {own: c for (target, own), c in new.corrections.items() if target == key}
     if len(found) == 1 and not new.controls and "" in (site, *found):
         return next(iter(found.values()))
     return found.get(match_name(site, found) or site)

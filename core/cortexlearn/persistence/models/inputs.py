@@ -88,7 +88,7 @@ class Inputs(Stored):
             blocks={name: span.stop - span.start for name, span in chosen.blocks.items()},
             covariates=dict(covariates),
             fill=fill,
-            ranges={name: span for name, own in numbers.items() if (span := _range(own))},
+            ranges={name: span for name, own in numbers.items() if (span := training_range(own))},
             sites=sites or None,
             healthy=healthy,
             plausibility=plausibility,
@@ -132,7 +132,7 @@ def _sample(rows: Ints, dataset: Dataset) -> Ints:
     return np.asarray(rows[(place < _ROWS_A_CELL) | (place % max(len(rows) // _ROWS, 1) == 0)])
 
 
-def _range(values: Floats) -> tuple[float, float] | None:
+def training_range(values: Floats) -> tuple[float, float] | None:
     """The range of the values, widened by what a sample misses, and rounded outwards."""
     known = values[~np.isnan(values)]
     if len(np.unique(known)) < 2:

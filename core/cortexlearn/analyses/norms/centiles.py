@@ -15,88 +15,21 @@ from pydantic import model_validator
 
 from cortexlearn._utils.arrays import Array, Bools, Floats
 from cortexlearn._utils.stored import Stored, StoredArray
+from cortexlearn.analyses.norms.covariates import Covariates, Design
 from cortexlearn.analyses.norms.ridge import fit_ridge
 from cortexlearn.analyses.norms.shapes import fit_shapes, from_normal, to_normal
-from cortexlearn.statistics.design import CovariateTable
 
 FEWEST_VALUES = 15
+CENTILES = (-1.96, -0.6745, 0.0, 0.6745, 1.96)
+"""The z-scores of the curves that are drawn: the 2.5th, 25th, 50th, 75th and 97.5th centiles."""
+
 _POWERS = np.array([1.0, 0.5, 0.0])
 _SHIFT = 0.05  # of a feature's typical value; it gives zero a logarithm
-_WAVES = np.arange(1, 9)
 _SITE_PENALTIES = (0.3, 3, 15, 100)
 # For a straight line, for the curvature in age, and for a site.
 _MEAN_PENALTIES = [(0.3, *pair) for pair in product((1e-3, 0.03, 1, 30), _SITE_PENALTIES)]
 _SPREAD_PENALTIES = [(a, a / 100, b) for a, b in product((30, 300, 1e4), (10, 40, 1e3))]
 _CELLS = 2_000_000  # values that are fitted at once, which bounds the memory
-
-
-class Covariates(NamedTuple):
-    """What norms depend on, with an entry for each scan. A missing one is NaN or ""."""
-
-    age: Floats
-    sex: Array
-    head_size: Floats
-    site: Array
-
-    @classmethod
-    def of(cls, count: int, **known: Any) -> Covariates:
-        """From arrays or single values. Those that are left out are missing."""
-        blank = {"age": np.nan, "sex": "", "head_size": np.nan, "site": ""}
-        return cls(*(np.broadcast_to(known.get(name, blank[name]), count) for name in cls._fields))
-
-    def take(self, rows: Array) -> Covariates:
-        return Covariates(*(column[rows] for column in self))
-
-    def table(self) -> CovariateTable:
-        """Age by its root, as the young change fastest, and head size by its logarithm."""
-        size = np.log(np.where(self.head_size > 0, self.head_size, np.nan))
-        scaled = self._replace(age=np.sqrt(self.age.clip(min=0)), head_size=size)
-        return CovariateTable(scaled._asdict(), len(size))
-
-
-class Design(Stored):
-    """How the covariates that vary in the reference group are coded."""
-
-    terms: dict[str, dict[str, Any]]
-    ages: tuple[float, float] | None  # the range of the curves
-
-    @classmethod
-    def fit(cls, covariates: Covariates, ages: tuple[float, float] | None) -> Self:
-        names = [name for name in Covariates._fields if ages or name != "age"]
-        terms = covariates.table().learn_terms(names)
-        plain = {n: {k: np.asarray(v).tolist() for k, v in t.items()} for n, t in terms.items()}
-        return cls(terms=plain, ages=ages if "age" in terms else None)
-
-    def blocks(self, covariates: Covariates) -> dict[str, Floats]:
-        """The columns of each covariate. A missing or unknown value is a row of zeros."""
-        table = covariates.table()
-        blocks = {name: table.design_matrix({name: term}) for name, term in self.terms.items()}
-        if "head_size" in blocks:  # a failed estimate must not carry a scan off the scale
-            blocks["head_size"] = blocks["head_size"].clip(-4, 4)
-        if self.ages:
-            # A smoothing spline in its sine basis, where the ridge penalty is that on curvature.
-            low, high = np.sqrt(np.clip(self.ages, 0, None))
-            place = ((table.numbers("age") - low) / (high - low)).clip(0, 1)
-            waves = np.sin(np.pi * np.outer(place, _WAVES)) / _WAVES**2
-            middle = np.sin(np.pi * (self.terms["age"]["mean"] - low) / (high - low) * _WAVES)
-            blocks["age"] = np.hstack([blocks["age"], np.nan_to_num(waves - middle / _WAVES**2)])
-        return blocks
-
-    def unknown(self, covariates: Covariates) -> Bools:
-        """(scans, terms): which values are missing, or of a level that the reference lacks."""
-        table = covariates.table()
-        columns = [
-            table.level_codes(name, term["levels"]) < 0
-            if "levels" in term
-            else np.isnan(table.numbers(name))
-            for name, term in self.terms.items()
-        ]
-        return np.array(columns, dtype=bool).reshape(-1, len(covariates.age)).T
-
-    def site_rows(self, covariates: Covariates) -> Array:
-        """Each scan's place among the sites. One that is unknown gets -1."""
-        levels = self.terms.get("site", {}).get("levels", [])
-        return covariates.table().level_codes("site", levels)
 
 
 class Centiles(Stored):
@@ -136,15 +69,13 @@ class Centiles(Stored):
     def transformed(self, X: Floats) -> Floats:
         return _box_cox(X / self.unit, self.power)
 
-    def expected(self, covariates: Covariates, adapted: Bools | None = None) -> Expected:
+    def expected(self, covariates: Covariates, average: bool | Bools = False) -> Expected:
         """What is normal for these scans. A missing covariate widens it by what it would explain.
 
-        Scans that will be `adapted` to their scanner are not widened for an unknown site.
+        Where `average` is true, for (scans, terms), it stands for the reference's average instead.
         """
         matrix = _matrix(self.design.blocks(covariates), len(covariates.age))
-        unknown = self.design.unknown(covariates)
-        if adapted is not None and "site" in self.design.terms:
-            unknown[adapted, -1] = False
+        unknown = self.design.unknown(covariates) & np.logical_not(average)
         variance = 1 + self.mean_error[self.design.site_rows(covariates)] + unknown @ self.explained
         return Expected(matrix @ self.mean, np.exp(matrix @ self.spread) * np.sqrt(variance))
 
@@ -153,7 +84,7 @@ class Centiles(Stored):
         t = to_normal((self.transformed(X) - expected.mean) / expected.spread, self.shapes)
         return np.asarray(np.sign(t) * np.sqrt(self._wallace * np.log1p(t**2 / self.freedom)))
 
-    def values(self, z: float, expected: Expected) -> Floats:
+    def values(self, z: float | Floats, expected: Expected) -> Floats:
         """The values that would have this z-score."""
         t = np.sign(z) * np.sqrt(self.freedom * np.expm1(z**2 / self._wallace))
         y = expected.mean + expected.spread * from_normal(t, self.shapes)
@@ -221,12 +152,17 @@ def _fit(X: Floats, design: Design, covariates: Covariates) -> dict[str, Floats]
     mean = fit_ridge(matrix, Y.clip(fitted - limit, fitted + limit), penalties)
     residuals = (Y - matrix @ mean.coefficients) / np.sqrt(1 - mean.leverage)
     ends = np.cumsum([1, *(block.shape[1] for block in blocks.values())])
-    unknown, variance = design.unknown(covariates), np.nanmean(residuals.clip(-limit, limit) ** 2, 0)
+    unknown, variance = (
+        design.unknown(covariates),
+        np.nanmean(residuals.clip(-limit, limit) ** 2, 0),
+    )
     effects = (
         matrix[~gone, a:b] @ mean.coefficients[a:b]
         for gone, a, b in zip(unknown.T, ends, ends[1:], strict=False)
     )
-    explained = np.reshape([(e**2).mean(axis=0) / variance for e in effects], (len(blocks), len(own)))
+    explained = np.reshape(
+        [(e**2).mean(axis=0) / variance for e in effects], (len(blocks), len(own))
+    )
     residuals /= np.sqrt(1 + unknown @ explained)
 
     # The spread, by one step of a log-linear model. Each row is scaled by the others' fit.

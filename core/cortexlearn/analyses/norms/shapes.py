@@ -18,7 +18,7 @@ _FAILURES = 1e-5  # a floor on the density, so that one failed scan does not dec
 
 
 def fit_shapes(residuals: Floats) -> Floats:
-    """(4, features): the posterior mean over a grid of shapes. Missing residuals are passed over."""
+    """(4, features): the posterior mean over a grid of shapes. Missing residuals do not count."""
     skew, tail, log_density = _grid()
     bins, count = log_density.shape[1], residuals.shape[1]
     places = np.rint((residuals.clip(-_REACH, _REACH) + _REACH) / _STEP) * count + np.arange(count)

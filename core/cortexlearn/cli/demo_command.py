@@ -38,6 +38,9 @@ audit = true
 [maps.thickness]
 features = ["surfaces.thickness"]
 permutations = 999
+
+[report]
+describe = ["source"]
 """
 
 

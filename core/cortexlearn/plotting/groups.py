@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch
 
 from cortexlearn._utils.numbers import signed_estimate
-from cortexlearn._utils.phrases import counted
+from cortexlearn._utils.phrases import counted, listing
 from cortexlearn.anatomy.labels import capitalised, measure_name, unit_name
 from cortexlearn.plotting.brain import plot_regions
 from cortexlearn.plotting.canvas import (
@@ -61,6 +61,7 @@ def plot_difference_map(
     *,
     contrast: str | None = None,
     classes: Sequence[str] | None = None,
+    measures: Sequence[str] | None = None,
     ax: Axes | None = None,
 ) -> Figure:
     """Paint the adjusted difference between two classes on the brain, for each measure.
@@ -71,6 +72,8 @@ def plot_difference_map(
     %(contrast)s
     classes : pair of str, optional
         Two of the contrast's classes, in its order. The default is its first two.
+    measures : sequence of str, optional
+        Such as ``["thickness", "subcortical"]``. The default is all.
     %(ax)s
 
     Returns
@@ -78,6 +81,9 @@ def plot_difference_map(
     %(figure)s
     """
     table, label = _differences(results, contrast, classes)
+    if measures is not None:
+        own = table[table["measure"].isin([measures] if isinstance(measures, str) else measures)]
+        table = required(own, "such measure", f"Choose from: {listing(set(table['measure']))}.")
     values, record = table.set_index("feature")["effect_size"], results.record
     known, own = record.known_features, record.outlines
     return plot_regions(
@@ -181,7 +187,7 @@ def plot_subject_flow(results: Results, *, ax: Axes | None = None) -> Figure:
     for step in steps:
         if step["stage"] == "analysed":
             group = step["class"] if isinstance(step["class"], str) else "scans"
-            analyses.setdefault(step["contrast"], []).append(f"{step['n']:,} {group}")
+            analyses.setdefault(step["contrast"], []).append(f"{group} ({step['n']:,})")
     boxes: list[tuple[bool, str, list[str]]] = [
         (False, f"Found: {counted(sizes['found'], 'subject')}", [])
     ]

@@ -38,7 +38,7 @@ def answer(question: Question, asked: str, performance: str, plain: list[str]) -
     label += f", adjusted for {nuisances}" * bool(nuisances)
     value, low, high = (row[metric + end] for end in ("", "_low", "_high"))
     gauge = Gauge(score(metric, value), label, value, low, high, yardstick.chance)
-    sizes = series(f"{count:,} {group}" for group, count in question.counts.items())
+    sizes = series(f"{count:,} in {group}" for group, count in question.counts.items())
     shown = [metric for metric in plain if nuisances or metric != yardstick.metric]
     scores = f"Scans: {sizes or format(row['n'], ',')}."
     if shown:

@@ -56,6 +56,8 @@ def spelt(results: Results, value: Any, last: str = "and") -> str:
 def described(results: Results, kind: str) -> Iterator[str | Citation]:
     """Each method's own sentences and citations, and what was tuned in it or sets it apart."""
     methods, tuned = list(sections(results, kind)), kind in _TUNED
+    if len(methods) > 1 and kind != "preprocessor":
+        yield f"We compared {len(methods)} {kind}s."
     for name, part, options in methods:
         twins = [other for _, same, other in methods if same is part]
         if options is twins[0]:

@@ -29,19 +29,21 @@ def contents(results: Results) -> Iterator[Item]:
 
 
 def _answer(question: Question) -> Answer:
-    row, names = question.headline.row, list(question.counts)
-    if len(names) > 2:
-        asked = f"Can {series(names)} be told apart?"
+    row = question.headline.row
+    groups = [
+        f"group {name}" if name.isdigit() else f"the {name} group" for name in question.counts
+    ]
+    if len(groups) > 2:
+        asked = f"Can the groups {series(question.counts)} be told apart?"
         how = (
             f"on average, the model recognised {percent(row['balanced_accuracy'], 0)} of a group's"
             f" held-out scans, where chance is {percent(question.chance('balanced_accuracy'), 0)}"
         )
     else:
-        positive, negative = names
-        asked = f"Can {positive} be told from {negative}?"
+        asked = f"Can {groups[0]} be told from {groups[1]}?"
         how = (
             f"among held-out scans, the model recognised {percent(row['sensitivity'], 0)} of"
-            f" {positive} and {percent(row['specificity'], 0)} of {negative}"
+            f" {groups[0]} and {percent(row['specificity'], 0)} of {groups[1]}"
         )
     return answer(question, asked, how, list(dict.fromkeys([question.metric, "auc"])))
 
@@ -62,8 +64,8 @@ def _view(cell: Cell) -> Iterator[Block]:
             true, false = (percent(rate, 0) for rate in roc_optimum(cell))
             caption += (
                 f". The predictions had a sensitivity of {percent(cell.row['sensitivity'], 0)} and"
-                f" a specificity of {percent(cell.row['specificity'], 0)}; the optimum, chosen with"
-                f" hindsight, has {true} and {false}."
+                f" a specificity of {percent(cell.row['specificity'], 0)}; the curve's optimum, chosen"
+                f" with hindsight, has {true} and {false}."
             )
         yield picture(plotting.plot_roc, cell, "ROC curve", caption)
     yield from pipelines.feature_counts(cell)

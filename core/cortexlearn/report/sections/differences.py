@@ -30,7 +30,7 @@ from cortexlearn.report.blocks import (
 from cortexlearn.results import Results
 from cortexlearn.statistics.verdicts import ALPHA
 
-MOST_PAIRS = 6
+MOST_PAIRS, MEASURES_A_MAP = 6, 4
 
 
 def contents(results: Results) -> Iterator[Item]:
@@ -39,7 +39,7 @@ def contents(results: Results) -> Iterator[Item]:
     yield Part(Chapter.COHORT, "Group means", [means])
     compared = {q: pairs for q in questions(results) if (pairs := differences(results, q.name))}
     for question, pairs in compared.items():
-        title = f"Group differences: {question.name}"
+        title = f"Group differences, {question.title}"
         yield Part(Chapter.DRIVERS, title, _contrast(question, pairs), question.name)
     if compared:
         tables = pd.concat([table for pairs in compared.values() for table in pairs.values()])
@@ -91,10 +91,21 @@ def _pair(
     figure = plotting.plot_differences(results, contrast=question.name, classes=classes)
     title = f"The clearest differences{which}"
     yield Picture(f"clearest differences{which}", title, clearest, figure)
-    if _drawable(results, table["feature"]):
-        caption = f"{_passing(table)} The map shows every effect size, whether or not it passes."
-        figure = plotting.plot_difference_map(results, contrast=question.name, classes=classes)
-        yield Picture(f"differences{which}", f"Differences on the brain{which}", caption, figure)
+    by_measure = table.groupby("measure", sort=False)["feature"]  # the clearest first
+    measures = [name for name, features in by_measure if _drawable(results, features)]
+
+    def on_the_brain(start: int) -> Picture:
+        some = measures[start : start + MEASURES_A_MAP]
+        caption = _passing(table[table["measure"].isin(some)])
+        caption += " The map shows every effect size, whether or not it passes."
+        figure = plotting.plot_difference_map(
+            results, contrast=question.name, classes=classes, measures=some
+        )
+        return Picture(f"differences{which}", f"Differences on the brain{which}", caption, figure)
+
+    maps = map(on_the_brain, range(0, len(measures), MEASURES_A_MAP))
+    yield from islice(maps, 1)
+    yield Fold(f"The other measures on the brain{which}", maps)
     rows = _rows(names, table.head(CLEAREST))
     yield Table(f"differences{which}", f"{title}, in numbers", clearest, rows, 2, True)
     deep = table[table["measure"] == "subcortical"]

@@ -83,8 +83,8 @@ def _weight_map(cell: Cell) -> Iterator[Picture]:
         largest = table.iloc[table["weight"].abs().argmax()]
         caption = (
             f"The largest weight, {number(largest['weight'])}, is that of"
-            f" “{cell.question.names.label(largest['feature'])}”. Weights are means over folds, with"
-            " 0 where a fold did not use a feature."
+            f" “{cell.question.names.label(largest['feature'])}”. Weights are means over folds,"
+            " with 0 where a fold did not use a feature."
         )
         yield picture(plotting.plot_weight_map, cell, "Weights", caption)
 

@@ -166,7 +166,7 @@ def _statistics(results: Results) -> Prose:
         yield references.OVERLAP_WEIGHTS
     if run.contrasts:
         yield from _intervals(results)
-        yield from ("Clinical value was judged by net benefit.", references.NET_BENEFIT)
+        yield from ("We also report calibration and net benefit.", references.NET_BENEFIT)
     if names := _nuisances(results, classes=False):
         yield f"The adjusted correlation is the partial correlation given {names}."
     if run.targets:

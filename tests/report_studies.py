@@ -1,11 +1,16 @@
 """Small simulated studies that between them fill every part of the report."""
 
+import base64
+import gzip
+import html
+import re
+
 import nibabel
 import numpy as np
 import pandas as pd
 from scipy.spatial import ConvexHull
 
-from cortexlearn import Classifier, run_study
+from cortexlearn import Citation, Classifier, run_study
 from cortexlearn.simulate import simulated_frames
 
 PATIENT, CONTROL = "$\\frac{a$ <b>", "=1+1 & co"
@@ -13,6 +18,21 @@ CONTRAST = "../<script>alert(1)</script>"
 COLUMN = '<img src=x onerror="alert(2)">'
 BALL_REGIONS = ["Unknown", "G&S_front", "top", "towards_right"]
 QUICK = {"outer": {"folds": 3, "repeats": 1}, "inner": 2, "sizes": [2, 8]}
+
+
+def page_text(path):
+    """A report's HTML, with the views of every pipeline unpacked into it."""
+
+    def unpacked(found):
+        return gzip.decompress(base64.b64decode(found[1])).decode()
+
+    return re.sub('<template data-packed="([^"]*)">', unpacked, path.read_text("utf-8"))
+
+
+def words(markup):
+    """What a reader sees of some HTML."""
+    inline = re.sub("</?a\\b[^>]*>", "", markup)
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", inline)).split())
 
 
 class Flaky:
@@ -56,8 +76,40 @@ def full(out):
         "validation": QUICK | {"permutations": 19, "audit": True, "learning_curve": [0.5, 1.0]},
         "report": {"breakdowns": [COLUMN]},
     }
-    plugins = [Classifier("flaky", Flaky, summary="Fails on request")]
-    return run_study(study, out / "results", plugins=plugins, jobs=1)
+    flaky = Classifier(
+        "flaky",
+        Flaky,
+        description="We took the nearest mean, noted in $notes. It was $unset.",
+        citations=[Citation("Example Lab", 2020, "Means & 100% <more>", "Notes", "10.0/x")],
+    )
+    return run_study(study, out / "results", plugins=[flaky], jobs=1)
+
+
+def clinical(out):
+    """A continuous target and a contrast, with a stack, and sides relative to the disease."""
+    features, people, _ = simulated_frames(groups={"patient": 30, "control": 40}, effect=2.5)
+    features = features.filter(regex="subject|(insula|entorhinal|cuneus)_thickness$|Hippocampus")
+    rng = np.random.default_rng(0)
+    brain = features["lh_insula_thickness"] + features["rh_insula_thickness"]
+    people = people.assign(
+        memory=20 * brain + rng.normal(0, 0.5, len(people)),
+        shoe=rng.normal(40, 3, len(people)),
+        focus=np.where(people["group"] == "patient", "L", None),
+    )
+    study = {
+        "data": {"label": "group", "side": "focus"},
+        "contrasts": {"ill": ["patient", "control"]},
+        "targets": {"memory": {"column": "memory", "groups": ["control"]}},
+        "feature_sets": {
+            "imaging": ["all"],
+            "clinic": ["shoe"],
+            "both": {"stack": ["imaging", "clinic"]},
+        },
+        "classifiers": {"lda": {"solver": "svd"}},
+        "regressors": {"ridge": {"alpha": 1.0}},
+        "validation": {"outer": {"folds": 4, "repeats": 1}, "inner": 2},
+    }
+    return run_study(study, out, features=features, participants=people, jobs=1)
 
 
 def noise(out, columns, groups=("a", "b"), report=None, **settings):

@@ -144,8 +144,8 @@ def plot_confusion(
     order, size = list(cell.question.counts), len(cell.question.counts)
     by_pair = table.set_index(["truth", "predicted"]).loc[[(a, b) for a in order for b in order]]
     counts, shares = by_pair[["count", "share"]].to_numpy(float).T.reshape(2, size, size)
-    names, few = [fit(name, 12, 2 if size <= 6 else 1) for name in order], size <= 3
-    margin = 20 + 4.6 * min(12, max(map(len, names)))
+    names, few = [fit(name, 14, 2 if size <= 6 else 1) for name in order], size <= 3
+    margin = 20 + 4.6 * min(14, max(map(len, names)))
     axes = axes_for(ax, 2.2 if few else 3.4, left=margin, bottom=38 if few else margin)
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, ec="white", lw=1.5 if few else 0.5)
     for (y, x), share in np.ndenumerate(shares) if size <= 7 else ():

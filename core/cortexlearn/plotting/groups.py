@@ -13,6 +13,7 @@ from matplotlib.patches import FancyBboxPatch
 from cortexlearn._utils.numbers import signed_estimate
 from cortexlearn._utils.phrases import counted, listing
 from cortexlearn.anatomy.labels import capitalised, measure_name, unit_name
+from cortexlearn.dataset.dataset import FEWEST_SHOWN
 from cortexlearn.plotting.brain import plot_regions
 from cortexlearn.plotting.canvas import (
     BLUE,
@@ -128,8 +129,9 @@ def plot_differences(
 def group_means(results: Results) -> dict[str, pd.DataFrame]:
     """For each measure, the mean of each of its regions (down) in each group (across)."""
     table = table_of(results, "group_means")
-    if table.empty or (table := table[table["region"].notna() & table["mean"].notna()]).empty:
+    if table.empty:
         return {}
+    table = table[table["region"].notna() & (table["n"] >= FEWEST_SHOWN)]
     return {
         measure: rows.pivot(index="feature", columns="group", values="mean")
         for measure, rows in table.groupby("measure", sort=False)

@@ -270,7 +270,7 @@ def plot_importance_by_classifier(
     cell = cell.question.pipelines[0] if cell.key.auto else cell
     table = required(by_classifier(cell), "other classifiers", "Name several, and a selector.")
     labels = [cell.question.names.label(name) for name in table.index]
-    axes, values = named_rows(ax, labels, step=23), np.nan_to_num(table.to_numpy(float))
+    axes, values = named_rows(ax, labels, step=24), np.nan_to_num(table.to_numpy(float))
     top, count = values.max() or 1, table.shape[1]
     for x, column in enumerate(values.T):
         shades = matplotlib.colormaps["Blues"](column / top)

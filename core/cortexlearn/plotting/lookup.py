@@ -38,6 +38,11 @@ def table_of(results: Results, name: str) -> pd.DataFrame:
     return results.tables.get(name, pd.DataFrame())
 
 
+def the_group(name: str) -> str:
+    """A group's name as a sentence has it: "the control group", or "group 1"."""
+    return f"group {name}" if name.isdigit() else f"the {name} group"
+
+
 class Names:
     """The anatomy of a study's features, and their names in words."""
 
@@ -171,9 +176,14 @@ class Cell:
 
     @property
     def warning(self) -> str:
-        """What marks this cell's figures and tables, unless its score is above chance."""
-        words = self.verdict.replace("_", " ")
-        return "" if self.verdict is Verdict.ABOVE_CHANCE else f"Not a finding: {words}"
+        """What marks this cell's figures and tables, unless it is a finding.
+
+        One of many pipelines may pass by luck, so it is a finding only if the headline is.
+        """
+        for cell, whose in ((self, ""), (self.question.headline, "the headline is ")):
+            if cell.verdict is not Verdict.ABOVE_CHANCE:
+                return f"Not a finding: {whose}{cell.verdict.replace('_', ' ')}"
+        return ""
 
     @property
     def tested(self) -> tuple[str, float]:

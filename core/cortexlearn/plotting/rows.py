@@ -17,18 +17,18 @@ from cortexlearn.plotting.canvas import BLUE, FAINT, GREY, axes_for, fit
 
 
 def named_rows(
-    ax: Axes | None, labels: Sequence[str], bold: Sequence[int] = (), step: int = 17
+    ax: Axes | None, labels: Sequence[str], bold: Sequence[int] = (), step: int = 19
 ) -> Axes:
     """Axes with a row for each label, at the heights 0, 1, ... from the top, `step` points each."""
     axes = axes_for(ax, (step * len(labels) + 34) / 72, left=12, right=14, top=4)
-    axes.set_ylim(len(labels) - 0.6, -0.75)
+    axes.set_ylim(len(labels) - 0.6, -0.7)
     axes.yaxis.set_visible(False)
     axes.spines["left"].set_visible(False)
     axes.locator_params(axis="x", nbins=5)
     place = axes.get_yaxis_transform()
     for row, label in enumerate(labels):
         weight = "bold" if row in bold else "normal"
-        axes.text(0, row - 0.26, fit(label, 58), transform=place, weight=weight)
+        axes.text(0, row - 0.23, fit(label, 58), transform=place, weight=weight)
     return axes
 
 

@@ -30,7 +30,8 @@ def test_the_demo_finds_the_planted_features_and_writes_every_file(tmp_path):
     (tmp_path / "report.html").unlink()
     assert cortex("report", tmp_path).returncode == 0
     assert (tmp_path / "report.html").read_bytes() == page
-    assert b"Recursive elimination by a linear SVM" in page
+    assert b"recursive elimination with a linear support vector machine" in page
+    assert b"peaks in the left superior temporal" in page and b"source: simulated" in page
     run(make_table(), make_study(), tmp_path, overwrite=True)
     assert not [*tmp_path.glob("figures/*"), *tmp_path.glob("**/report*")]
 

@@ -1,16 +1,21 @@
 """Regions are painted where an anatomist would look for them, judged on the pixels."""
 
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib import colormaps
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from cortexlearn import Feature
+from cortexlearn import REGIONS, Feature, InputError
 from cortexlearn.anatomy.labels import feature_name
-from cortexlearn.plotting.atlas.geometry import desikan_killiany, geometry_for, places, subcortical
-from cortexlearn.plotting.brain import Layer, Scale, brain_map
-from cortexlearn.plotting.canvas import render, styled
+from cortexlearn.plotting import plot_regions
+from cortexlearn.plotting.atlas.geometry import by_geometry, shipped
+from cortexlearn.plotting.brain import KEY, Scale
+from cortexlearn.plotting.export import Svg
 
-AMOUNT = Scale("", "amount")
+STRUCTURES = "Thalamus Caudate Putamen Pallidum Accumbens-area Hippocampus Amygdala".split()  # noqa: SIM905
 # A view that shows the region, and its centre there: from the brain's back (0) to its front (1),
 # and from its bottom (0) to its top (1), or in the ventral view from the midline outwards.
 EXPECTED = {
@@ -55,47 +60,78 @@ def region(name, side="lh", atlas="aparc", measure="thickness", derived=None):
     return Feature(f"{side}_{name}", "region", side, name, atlas, measure, derived=derived)
 
 
-def pixels(geometry, values, scale=AMOUNT):
-    """The map without its key, as RGB."""
-    figure = brain_map(geometry, [Layer("", values)], scale)
-    figure.set_dpi(72)
+def pixels(values, kind="amount"):
+    """The map of values by feature, without its key, as RGB at two pixels a point."""
+    features = {str(number): feature for number, feature in enumerate(values)}
+    by_name = dict(zip(features, values.values(), strict=True))
+    figure = plot_regions(by_name, kind=kind, summed=True, features=features)
+    figure.set_dpi(144)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    return np.asarray(canvas.buffer_rgba())[:-40, :, :3].astype(int)
+    return np.asarray(canvas.buffer_rgba())[: -2 * KEY, :, :3].astype(int)
 
 
-def painted(geometry, feature):
-    values = dict.fromkeys(geometry.names, 0.0) | dict.fromkeys(places(feature), 1.0)
-    return np.abs(pixels(geometry, values) - AMOUNT.palette(1.0, bytes=True)[:3]).sum(-1) < 10
+def painted(*features):
+    """For each feature, the pixels that have its colour, when each has another."""
+    levels = np.linspace(1, 0.3, len(features))
+    image = pixels(dict(zip(features, levels, strict=True)))
+    return [
+        (image == colour).all(-1) for colour in np.rint(255 * colormaps["YlOrRd"](levels))[:, :3]
+    ]
+
+
+def centre(mask, side, view):
+    """A region's place in a view, as EXPECTED gives it. Nothing may be in the other hemisphere."""
+    own, other = np.array_split(mask, 2)[:: 1 if side == "lh" else -1]
+    cell = np.array_split(own, 3, axis=1)[["lateral", "medial", "ventral"].index(view)]
+    rows, columns = np.nonzero(cell)
+    assert len(rows) > 10 and other.sum() < 5
+    across = columns.mean() / cell.shape[1]
+    depth = (len(cell) - 28) * (0.55 if view == "ventral" else 1)
+    faces_right = (side == "lh") == (view == "medial")
+    return across if faces_right else 1 - across, 0.5 + (len(cell) / 2 - 10 - rows.mean()) / depth
 
 
 @pytest.mark.parametrize("side", ["lh", "rh"])
-@pytest.mark.parametrize("name", EXPECTED)
-def test_each_region_is_painted_in_its_place_and_hemisphere(name, side):
-    view, forward, upward = EXPECTED[name]
-    halves = np.array_split(painted(desikan_killiany(), region(name, side)), 2)
-    own, other = halves if side == "lh" else halves[::-1]
-    assert not other.any()
-    cell = np.array_split(own, 3, axis=1)[["lateral", "medial", "ventral"].index(view)]
-    rows, columns = np.nonzero(cell)
-    assert len(rows) > 10
-    across = columns.mean() / cell.shape[1]
-    faces_right = (side == "lh") == (view == "medial")
-    assert (across if faces_right else 1 - across) == pytest.approx(forward, abs=0.09)
-    depth = (len(cell) - 16) * (0.55 if view == "ventral" else 1)
-    height = 0.5 + ((len(cell) - 14) / 2 - rows.mean()) / depth
-    assert height == pytest.approx(upward, abs=0.12)
+@pytest.mark.parametrize("atlas", ["aparc", "aparc.DKTatlas"])
+def test_each_region_is_painted_in_its_place_and_hemisphere(atlas, side):
+    names = REGIONS[atlas]
+    slack = 0 if atlas == "aparc" else 0.06  # DKT shares three regions among their neighbours
+    for name, mask in zip(names, painted(*(region(n, side, atlas) for n in names)), strict=True):
+        view, *expected = EXPECTED[name]
+        assert centre(mask, side, view) == pytest.approx(expected, abs=0.12 + slack), name
 
 
-def test_the_atlas_has_exactly_those_regions():
-    assert set(desikan_killiany().names) == {(s, name) for s in ("lh", "rh") for name in EXPECTED}
+@pytest.mark.parametrize("side", ["lh", "rh"])
+def test_destrieux_gyri_lie_where_desikan_killiany_has_them(side):
+    alike = {
+        "G_precentral": "precentral",
+        "G_cuneus": "cuneus",
+        "G&S_paracentral": "paracentral",
+        "G_temporal_middle": "middletemporal",
+        "G_front_inf-Opercular": "parsopercularis",
+    }
+    masks = painted(*(region(name, side, "aparc.a2009s") for name in alike))
+    for name, mask in zip(alike.values(), masks, strict=True):
+        view, *expected = EXPECTED[name]
+        assert centre(mask, side, view) == pytest.approx(expected, abs=0.12), name
+
+
+@pytest.mark.parametrize(
+    ("atlas", "outlines"),
+    [("aparc", "desikan-killiany"), ("aparc.DKTatlas", "dkt"), ("aparc.a2009s", "destrieux")],
+)
+def test_an_atlas_has_its_own_outlines_with_exactly_its_regions(atlas, outlines):
+    features = [region(name, side, atlas) for side in ("lh", "rh") for name in REGIONS[atlas]]
+    assert by_geometry(features, None) == {shipped(outlines): list(range(len(features)))}
+    assert len(shipped(outlines).names) == len(features)
 
 
 @pytest.mark.parametrize("side", ["lh", "rh"])
 def test_subcortical_structures_lie_on_their_side_and_in_order(side):
     centres = {}
-    for name in "Thalamus Caudate Putamen Pallidum Accumbens-area Hippocampus Amygdala".split():  # noqa: SIM905
-        mask = painted(subcortical(), region(name, side, "aseg", "subcortical"))
+    masks = painted(*(region(name, side, "aseg", "subcortical") for name in STRUCTURES))
+    for name, mask in zip(STRUCTURES, masks, strict=True):
         rows, columns = np.nonzero(mask)
         outward = (columns * 3 / mask.shape[1] % 1 - 0.5) * (1 if side == "rh" else -1)
         assert len(rows) > 10
@@ -106,40 +142,49 @@ def test_subcortical_structures_lie_on_their_side_and_in_order(side):
     assert centres["Thalamus"][1] > centres["Hippocampus"][1]
 
 
-def test_an_asymmetry_is_painted_on_both_hemispheres():
-    mask = painted(desikan_killiany(), region("insula", None, derived="asymmetry"))
+def test_an_asymmetry_with_no_side_is_painted_on_both_hemispheres():
+    [mask] = painted(region("insula", None, derived="asymmetry"))
     assert all(half.any() for half in np.array_split(mask, 2))
 
 
 @pytest.mark.parametrize("kind", ["amount", "signed"])
 def test_no_data_does_not_look_like_zero(kind):
-    geometry, scale = desikan_killiany(), Scale("", kind)
-    zeros = dict.fromkeys(geometry.names, 0.0)
-    blank = pixels(geometry, zeros | {("lh", "insula"): np.nan}, scale)
-    change = np.abs(blank - pixels(geometry, zeros, scale)).sum(-1)
-    assert (change[painted(geometry, region("insula"))] > 60).mean() > 0.15
+    zeros = {region(name): 0.0 for name in EXPECTED}
+    change = np.abs(pixels(zeros | {region("insula"): np.nan}, kind) - pixels(zeros, kind)).sum(-1)
+    assert (change[painted(region("insula"))[0]] > 60).mean() > 0.1
 
 
-def test_a_signed_scale_is_centred_on_zero():
-    assert Scale("", "signed").limits(np.array([-0.2, 3.0, np.nan])) == (-3, 3)
+def test_a_signed_scale_is_centred_and_one_wild_mean_does_not_flatten_a_level():
+    assert Scale.of(np.array([-0.2, 3.0]), "signed") == Scale("RdBu_r", -3, 3)
+    assert Scale.of(np.array([*range(5, 60), 3000.0]), "level") == Scale("viridis", 5, 59)
 
 
-def test_one_wild_mean_does_not_flatten_the_scale():
-    assert Scale("", "level").limits(np.array([*range(5, 60), 3000.0])) == (5, 59)
+def tips(values, **options):
+    return set(re.findall("<title>([^<]*)", Svg(plot_regions(values, **options), "").inline()))
 
 
-def test_tips_name_the_region_and_its_value():
-    with styled():
-        figure = brain_map(desikan_killiany(), [Layer("", {("lh", "temporalpole"): 2.5})], AMOUNT)
-        svg, _ = render(figure, "salt")
-    assert "<title>Left temporal pole: 2.50</title>" in svg
-    assert "<title>Right temporal pole: no data</title>" in svg
+def test_tips_give_the_side_region_measure_value_and_unit():
+    values = pd.DataFrame({"control": {"lh_temporalpole_thickness": 2.5, "Right-Amygdala": 1500}})
+    assert tips(values) > {
+        "Left temporal pole, thickness: 2.50 mm (control)",
+        "Right amygdala, volume: 1,500 mm³ (control)",
+        "Right temporal pole: no data",
+    }
+    assert "Right insula: 3" in tips({"rh_insula": 3})
+    both = {"lh_insula_thickness": 1, "lh_insula_area": 2}
+    assert "Left insula, thickness and area: 3 of 100" in tips(both, summed=True, unit="of 100")
 
 
-@pytest.mark.parametrize("atlas", ["aparc.DKTatlas", "aparc.a2009s"])
-def test_another_atlas_is_not_drawn_on_borders_that_are_not_its_own(atlas):
-    assert geometry_for([region("insula", atlas=atlas)], None) is None
-    assert geometry_for([region("insula")], None) is desikan_killiany()
+def test_the_ipsilateral_side_is_drawn_on_the_left_and_named():
+    ipsi = region("insula", "ipsi")
+    assert (painted(ipsi)[0] == painted(region("insula"))[0]).all()
+    shown = tips({"f": 1}, features={"f": ipsi})
+    assert {"Ipsilateral insula, thickness: 1", "Contralateral insula: no data"} < shown
+
+
+def test_an_unknown_atlas_is_not_drawn_on_borders_that_are_not_its_own():
+    with pytest.raises(InputError, match="no outlines for f"):
+        plot_regions({"f": 1}, features={"f": region("insula", atlas="lab")})
 
 
 @pytest.mark.parametrize(

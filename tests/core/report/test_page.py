@@ -6,42 +6,44 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
-from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import matplotlib
+import numpy as np
 import pandas as pd
 import pytest
-from cortexlearn.report.files import DRAWN
-from cortexlearn.report.reading import Study
-from cortexlearn.report.sections.features import features
-from cortexlearn.report.sections.maps import maps
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from cortexlearn import load_results
+from cortexlearn import Results, load_results, run_study
 from cortexlearn._utils.numbers import number
-from cortexlearn.plotting.brain import Scale
 from cortexlearn.plotting.canvas import fit
-from cortexlearn.report import page, write_report
-from cortexlearn.report.sections import overview
-from cortexlearn.report.sections.cohort import demographics
-from report_studies import COLUMN, CONTRAST, CONTROL, PATIENT, noise, write_ball
+from cortexlearn.report import write_report
+from cortexlearn.report.glossary import explained
+from cortexlearn.report.sections import contrasts
+from report_studies import (
+    COLUMN,
+    CONTRAST,
+    CONTROL,
+    PATIENT,
+    QUICK,
+    noise,
+    page_text,
+    words,
+    write_ball,
+)
 
 MARKERS = [f"marker ${n}$" for n in range(9)]
+TERMS = "obtained\nunder license from The General Hospital Corporation"
 
 
 def source(results):
-    return (results.folder / "report.html").read_text("utf-8")
+    return page_text(results.folder / "report.html")
 
 
-def words(markup):
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", markup)).split())
-
-
-def first_screen(results):
-    return words(source(results).split('<section id="summary">')[1].split("</section>")[0])
+def section(results, name):
+    return words(source(results).split(f'<section id="{name}">')[1].split("</section>")[0])
 
 
 def table(results, ending):
@@ -55,119 +57,158 @@ def nothing(tmp_path_factory):
     return noise(tmp_path_factory.mktemp("noise"), MARKERS, groups, contrasts={"all": groups})
 
 
-def test_the_first_screen_answers_the_question(full):
-    row, said = full.headline.iloc[0], first_screen(full)
-    assert row["classifier"] == "auto"
-    assert f"{row['balanced_accuracy']:.1%} balanced accuracy" in said
-    assert f"{100 * row['balanced_accuracy_low']:.1f}–{row['balanced_accuracy_high']:.1%}" in said
-    assert f"{PATIENT} (n = 19) against {CONTROL} (n = 21)" in said
-    for expected in ("Beats chance", "chance 50.0%", "p = 0.050", "Covariates alone (age, sex)"):
-        assert expected in said
-    assert re.search("superior temporal|hippocamp|entorhinal|temporal pole", said)
-    assert all(finding["message"] in said for finding in full.run["findings"])
+def test_the_summary_asks_the_question_and_answers_it_beside_a_brain(full):
+    row, said = full.headline.iloc[0], section(full, "summary")
+    assert f"Can the {PATIENT} group be told from the {CONTROL} group? Above chance Yes:" in said
+    assert f"recognised {row['sensitivity']:.0%} of the {PATIENT} group" in said
+    assert f"{row['adjusted_auc']:.3f} AUC (95% interval {row['adjusted_auc_low']:.3f}–" in said
+    assert f"19 in {PATIENT} and 21 in {CONTROL}" in said
+    assert "Against 19 permutations, p = 0.050" in said
+    assert re.search("Leading features: [^.]*(temporal|[Hh]ippocamp|ntorhinal)", said)
+    assert "Left, lateral" in said
+    assert all(f.message in said for f in full.record.run.findings if f.level == "warning")
     assert "leaky" not in said.lower()
 
 
+def test_the_chapters_follow_a_paper(full):
+    order = re.findall('<section id="([a-z]*)">', source(full))
+    assert order == ["summary", "cohort", "results", "drivers", "checks", "methods", "glossary"]
+
+
+def test_every_figure_and_table_has_a_sentence_and_no_number_is_lacking(full, clinical, nothing):
+    for results in (full, clinical, nothing):
+        page = source(results)
+        captions = re.findall(
+            '</b>(.*?)</figcaption>|</summary>\\s*<p class="caption">(.*?)</p>', page
+        )
+        assert len(captions) == page.count("<figure") + page.count("<table")
+        for caption in (words("".join(pair)) for pair in captions):
+            assert re.fullmatch(r"[A-Z\d].{15,}\.", caption)
+            assert not re.search(r"\bnan\b|None| –[ .,]", caption)
+
+
 def test_noise_is_not_presented_as_a_finding(nothing):
-    said = first_screen(nothing)
-    assert "Nothing beats chance" in said
-    assert "chance 33.3%" in said
-    assert "No permutation test was run" in said
+    said = section(nothing, "summary")
+    assert "not shown to be above chance" in said
     assert "marker" not in said
-    assert "Top features (not a finding)" in words(source(nothing))
-    assert "no known place in the brain" in words(source(nothing))
+    assert table(nothing, "top-features")["Note"].str.startswith("Not a finding").all()
+    for name in ("top-features", "roc-curve", "confusion-matrix"):
+        assert "Not a finding" in (nothing.folder / f"figures/all-{name}.svg").read_text("utf-8")
 
 
-@pytest.mark.parametrize(
-    ("permutations", "p", "low", "beats"),
-    [
-        (99, 0.20, 0.60, False),  # such as a site effect, which permuting within sites keeps
-        (99, 0.01, 0.49, True),
-        (9, 0.10, 0.60, True),  # nine permutations can never reach 0.05
-        (0, float("nan"), 0.60, True),
-        (0, float("nan"), 0.50, False),
-    ],
-)
-def test_the_permutation_test_decides_where_it_can(full, permutations, p, low, beats):
-    validation = full.run["study"]["validation"] | {"permutations": permutations}
-    run = full.run | {"study": full.run["study"] | {"validation": validation}}
-    [contrast] = Study(type(full)(replace(full.record, run=run), full.folder)).contrasts
-    row = contrast.headline | {"p_value": p, "balanced_accuracy_low": low}
-    answer = overview.answer(replace(contrast, headline=row))
-    assert answer.beats_chance == bool(answer.leading) == beats
+def test_a_confounded_score_names_its_cause_and_no_feature(tmp_path):
+    rng, ill = np.random.default_rng(0), np.arange(240) % 2 == 0
+    north = np.where(np.arange(240) % 10 < 2, ~ill, ill)
+    frame = pd.DataFrame(
+        {"marker": 3 * north + rng.normal(size=240), "other": rng.normal(size=240)}
+    )
+    frame = frame.assign(
+        subject=[f"s{n}" for n in frame.index],
+        group=np.where(ill, "patient", "control"),
+        site=np.where(north, "north", "south"),
+    )
+    study = {"data": {"label": "group"}, "classifiers": {"nb": {}}, "validation": QUICK}
+    study["feature_sets"] = {"blood": ["marker", "other"]}
+    said = section(run_study(study, tmp_path, features=frame, jobs=1), "summary")
+    assert "Confounded Only through site" in said
+    assert "marker" not in said
 
 
 def test_every_part_of_the_designs_is_there(full):
     figures = " ".join(path.name for path in (full.folder / "figures").glob("*.svg"))
-    expected = """pipelines feature-counts roc confusion calibration permutations learning-curve
-        audit top-features importance importance-subcortical by-region by-hemisphere by-classifier
-        best-classifier differences differences-subcortical means-thickness"""
+    expected = """subject-flow pipelines number-of-features roc-curve confusion-matrix calibration
+        decision-curve permutation-test learning-curve audit top-features where-the-signal-is
+        importance by-region-and-measure by-hemisphere-and-measure importance-by-classifier
+        clearest-differences differences means-thickness means-subcortical"""
     assert [name for name in expected.split() if f"{name}.svg" not in figures] == []
-    expected = """demographics subject-flow scores comparisons predictive-values covariates-only
-        breakdowns audit top-features by-classifier subcortical components hashes"""
+    expected = """table-1 scores comparisons predictive-values covariates-only breakdowns audit
+        top-features by-classifier subcortical components hashes tripod"""
     assert all(len(table(full, name)) for name in expected.split())
 
 
+def test_the_best_pipeline_is_marked_and_failed_fits_are_counted(full):
+    nested = full.summary.query("protocol == 'nested' and classifier != 'auto'")
+    best = nested.loc[nested["balanced_accuracy"].idxmax(), "classifier"]
+    scores = table(full, "scores")
+    assert scores["Pipeline"].tolist()[:2] == ["Headline", f"{best} (best)"]
+    failed = full.folds.query("classifier == 'flaky' and protocol == 'nested'")["failed_fits"].sum()
+    assert failed > 0
+    assert f"{failed} fits failed" in section(full, "summary")
+    assert scores[scores["Pipeline"].str.startswith("flaky")]["Failed fits"].item() == str(failed)
+
+
 def test_the_audit_stands_beside_the_nested_score(full):
-    shown = table(full, "audit").set_index("Classifier").loc["nb"]
+    shown = table(full, "audit").set_index("Pipeline").loc["nb"]
     stored = full.summary.query("classifier == 'nb'").set_index("protocol")["balanced_accuracy"]
     assert shown["Nested"].startswith(f"{stored['nested']:.1%}")
     assert shown["Leaky (optimistic)"].startswith(f"{stored['leaky']:.1%}")
     assert shown["Leaky on shuffled labels"].startswith(f"{stored['leaky_shuffled']:.1%}")
 
 
-def test_failed_fits_are_counted(full):
-    failed = full.folds.query("classifier == 'flaky' and protocol == 'nested'")["failed_fits"].sum()
-    assert failed > 0
-    assert f"{failed} fits failed" in first_screen(full)
-    assert table(full, "scores").set_index("Classifier").at["flaky", "Failed fits"] == str(failed)
-
-
 def test_the_hemispheres_share_all_importance_between_them(full):
-    totals = table(full, "by-hemisphere").set_index("Hemisphere")["Total"].astype(float)
+    totals = table(full, "by-hemisphere-and-measure").set_index("Side")["Total"].astype(float)
     assert totals.sum() == pytest.approx(100, abs=0.2)
-    assert totals["Left"] > totals["Right"] > 0
+    assert totals["Left"] > 3 * totals["Right"]
 
 
-def test_without_importance_a_region_shows_the_mean_size_of_its_patterns(full):
-    results = type(full)(full.record, full.folder)
-    results.tables = full.tables
-    results.importance = full.importance.assign(importance=float("nan"), pattern=-0.4)
-    [contrast] = Study(results).contrasts
-    blocks = (block for block in features(contrast) if block.name.startswith("importance"))
-    for picture in (next(blocks), next(blocks)):  # the cortex, and the sections
-        tips = " ".join(map(unquote, picture.figure.axes[0].collections[-1].get_urls()))
-        assert set(re.findall(r": (\d\S+)", tips)) == {"0.400"}
+def test_the_clearest_differences_rank_cortex_and_deep_structures_together(full):
+    both = pd.concat(full.tables[f"{kind}_differences"] for kind in ("group", "subcortical"))
+    shown = table(full, "differences").head(5)
+    assert shown["t"].tolist() == [f"−{-t:.2f}" for t in both.nsmallest(5, "p_value")["t"]]
+    assert ["Left hippocampus, volume", "mm³"] in shown[["Feature", "Unit"]].to_numpy().tolist()
 
 
 def test_a_map_shows_the_stored_value_of_each_region(full):
     svg = (full.folder / "figures" / "means-thickness.svg").read_text("utf-8")
     means = full.features["rh_insula_thickness"].groupby(full.record.participants["group"]).mean()
-    shown = set(re.findall("<title>Right insula: ([^<]*)", svg))
-    assert shown == {f"{mean:.2f}" for mean in means}
+    shown = set(re.findall("<title>Right insula, thickness: ([^<]*)", svg))
+    assert set(map(html.unescape, shown)) == {f"{v:.2f} mm ({group})" for group, v in means.items()}
 
 
-def test_a_long_clinical_sheet_is_cut_to_the_columns_in_use(full):
-    people = full.record.participants
-    scores = {f"score {n}": people["age"] + n for n in range(20)}
-    record = replace(full.record, participants=people.assign(**scores))
-    [shown] = demographics(Study(type(full)(record, full.folder)).contrasts[0])
-    assert {row["Variable"] for row in shown.rows} == {"", "age", "sex", "site", COLUMN}
-    assert "20 more columns" in shown.caption
+def test_table_one_has_every_group_and_the_flow_adds_up(full):
+    shown, people = table(full, "table-1").set_index("Variable"), full.record.participants
+    assert shown.loc["People"].tolist()[:3] in (["19", "21", "40"], ["21", "19", "40"])
+    assert shown.at["age", "All (n = 40)"].startswith(f"{people['age'].mean():.1f} ± ")
+    assert "Of 42 subjects that were found, 40 were analysed" in section(full, "cohort")
 
 
-def test_the_methods_tell_what_ran(full):
-    said = words(source(full).split('<section id="methods">')[1])
-    for expected in ("stratified 3-fold", "inner stratified 2-fold", "19 permutations", "seed 0"):
+def test_a_target_a_stack_and_sides_are_explained(clinical):
+    said, row = section(clinical, "summary"), clinical.regression.query("headline").iloc[0]
+    assert "Can memory be predicted? Above chance" in said
+    assert f"off by {row['mae']:#.3g} on average" in said
+    assert "Does imaging add anything to the stack “both”? Yes" in said
+    assert "Does clinic add anything to the stack “both”? Yes" not in said
+    assert "assumes that the side of the disease is known" in said
+    assert "Ipsilateral, lateral" in said
+    assert not re.search(r"(Left|Right)(,| insula| hippocampus)", source(clinical))
+    assert "That of the patient group differs" in section(clinical, "results")
+    assert set(table(clinical, "residuals")["Level"]) >= {"sex: F", "site: north"}
+
+
+def test_the_methods_tell_what_ran_and_cite_it(full):
+    said = section(full, "methods")
+    for expected in ("had 3 stratified folds", "inner loop of 2", "19 permutations", "the seed 0"):
         assert expected in said
-    assert re.search(r"confounds \(.*\), then asymmetry.*, then zscore", said)
-    assert f"numpy {full.run['versions']['numpy']}" in said
-    assert full.run["hashes"]["data"] in said
+    assert re.search("effects of age and sex were regressed.*asymmetry.*mean of 0", said)
+    assert "We took the nearest mean, noted in (withheld) (Example Lab, 2020). In “flaky”" in said
+    assert f"numpy {full.record.run.versions['numpy']}" in said
+    assert not re.search("stack|mirror|ipsilateral|support vector|regression scores", said)
+
+    markdown, bibtex = ((full.folder / f"methods.{end}").read_text() for end in ("md", "bib"))
+    prose, listed = markdown.split("## References")
+    cited = set(re.findall(r"[(;] ?([A-Z]\w+)[\w .]*, (\d{4})", prose))
+    assert {f"{name.lower()}{year}" for name, year in cited} == set(
+        re.findall(r"@article{(\w+)", bibtex)
+    )
+    assert len(cited) == listed.count("https://doi.org/") > 8
+    assert r"Means \& 100% \<more\>" in listed
+    assert r"title = {{Means \& 100\% <more>}}" in bibtex
 
 
 def test_no_id_and_no_path_is_in_what_is_sent(full):
     assert re.search("sub-002.*/home/someone", repr(full.run))
-    sent = [*full.folder.glob("figures/*.svg"), *full.folder.glob("tables/report-*")]
+    patterns = ("figures/*.svg", "tables/*", "methods.*")
+    sent = [path for pattern in patterns for path in full.folder.glob(pattern)]
     for text in (source(full), *(path.read_text("utf-8") for path in sent)):
         assert not re.findall(r"sub-0\d\d|private-folder|/home/|/data/scans|people\.csv", text)
 
@@ -177,38 +218,41 @@ def test_names_stay_text(full):
     for name in (CONTRAST, PATIENT, COLUMN):
         assert name not in markup
         assert name in html.unescape(markup)
-    [confusion] = full.folder.glob("figures/*-confusion.svg")
+    [confusion] = full.folder.glob("figures/*-confusion-matrix.svg")
     assert {PATIENT, CONTROL} <= set(ElementTree.parse(confusion).getroot().itertext())
     for path in full.folder.glob("tables/report-*"):
-        cells = [
-            cell for row in csv.reader(path.read_text("utf-8-sig").splitlines()) for cell in row
-        ]
+        cells = [c for row in csv.reader(path.read_text("utf-8-sig").splitlines()) for c in row]
         assert not [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))]
 
 
-def test_each_figure_is_a_file_in_both_formats(full):
-    named = re.findall(r'class="file">(figures/[^<]*)', source(full))
-    assert (
-        len(list(full.folder.glob("figures/*"))) == 2 * len(named) == 2 * source(full).count("<svg")
-    )
-    for name in named:
-        assert ElementTree.parse(full.folder / name).getroot().tag.endswith("svg")
-        with Image.open((full.folder / name).with_suffix(".png")) as image:
-            assert image.width >= 1000
+def test_each_figure_is_a_file_in_both_formats_and_a_brain_carries_its_terms(full):
+    page = (full.folder / "report.html").read_text("utf-8")
+    named = re.findall('<figure data-file="([^"]*)"( data-credited)?', page)
+    assert len(list(full.folder.glob("figures/*"))) == 2 * len(named) == 2 * page.count("<svg")
+    assert page.count(TERMS) == 1
+    for name, credited in named:
+        text = "".join(ElementTree.parse(full.folder / f"figures/{name}.svg").getroot().itertext())
+        with Image.open(full.folder / f"figures/{name}.png") as image:
+            assert image.width == 1050
+            brain = "Left, lateral" in text or "y = 10 mm" in text
+            assert (
+                brain
+                == bool(credited)
+                == (TERMS in text)
+                == (TERMS in str(image.text.values()).replace("\\n", "\n"))
+            )
 
 
-def test_drawing_again_gives_the_same_page_and_removes_only_its_own_files(nothing, tmp_path):
-    (tmp_path / "figures").mkdir()
-    for name in ("earlier.svg", "mine.svg"):
-        (tmp_path / "figures" / name).write_text("<svg/>")
-    (tmp_path / DRAWN).write_text("figures/earlier.svg\n")
+def test_the_page_is_the_same_on_workers_and_under_a_users_style(nothing, tmp_path):
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
         before = dict(matplotlib.rcParams.copy())
-        written = write_report(load_results(nothing.folder), tmp_path)
+        written = write_report(load_results(nothing.folder), tmp_path, jobs=2)
         assert dict(matplotlib.rcParams.copy()) == before
-    assert written.read_text("utf-8") == source(nothing)
-    expected = {path.name for path in nothing.folder.glob("figures/*")} | {"mine.svg"}
-    assert {path.name for path in tmp_path.glob("figures/*")} == expected
+    assert page_text(written) == source(nothing)
+    drawn = [
+        {path.name for path in place.glob("figures/*")} for place in (tmp_path, nothing.folder)
+    ]
+    assert drawn[0] == drawn[1]
 
 
 def test_a_failure_leaves_the_earlier_report_whole(nothing, monkeypatch):
@@ -216,33 +260,40 @@ def test_a_failure_leaves_the_earlier_report_whole(nothing, monkeypatch):
         return {path: path.is_file() and path.read_bytes() for path in nothing.folder.rglob("*")}
 
     before = contents()
-    monkeypatch.setattr(page, "diagnostics", lambda contrast: (1 / 0 for _ in "x"))
+    monkeypatch.setattr(contrasts, "_checks", lambda question: (1 / 0 for _ in "x"))
     with pytest.raises(ZeroDivisionError):
         write_report(nothing, nothing.folder)
     assert contents() == before
 
 
-def test_another_atlas_is_drawn_from_its_files_and_as_bars_without_them(tmp_path):
+def test_a_labs_atlas_is_drawn_from_its_files_and_listed_without_them(tmp_path):
     annotation, mesh = map(str, write_ball(tmp_path))
     files = {
         "annotations": {"lh": annotation, "rh": annotation},
         "surfaces": {"lh": mesh, "rh": mesh},
     }
-    columns = [f"{side}_{name}_area" for side in ("lh", "rh") for name in ("top", "G_and_S_front")]
+    columns = [f"{side}_{name}_area" for side in ("lh", "rh") for name in ("top", "towards_right")]
     results = noise(tmp_path / "out", columns, report=files)
-    assert re.search(r"<title>Right top: \d", source(results))
+    assert re.search(r"<title>Right top, area: \d", source(results))
     assert "ball." not in source(results)
 
-    without = Study(type(results)(replace(results.record, outlines={})))
-    values = pd.DataFrame({"feature": columns, "layer": "", "value": [1, 4, 2, 3]})
-    [bars] = maps(without, values, Scale("", "amount"), name="", title="", caption="")
-    assert "no outlines for this atlas" in bars.caption
-    assert [bar.get_width() for bar in bars.figure.axes[0].patches] == [4, 3, 2, 1]
+    without = page_text(write_report(Results(replace(results.record, outlines={})), tmp_path / "b"))
+    assert "Right top, area" in without
+    assert "<title>Right top" not in without
 
 
-def test_importing_the_report_loads_nothing_heavy():
-    code = "import sys, cortexlearn.report; print({'matplotlib', 'numpy'} & set(sys.modules))"
+def test_importing_the_report_and_the_plotting_loads_nothing_heavy():
+    modules = "cortexlearn.report, cortexlearn.plotting"
+    code = f"import sys, {modules}; print({{'matplotlib', 'numpy'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@given(st.lists(st.text() | st.sampled_from(["nested", "Folds", "<b>", "AUC", "leaky"])))
+def test_explaining_words_leaves_the_text_as_it_was(parts):
+    text = " ".join(parts)
+    markup = re.sub('<a class="term" href="#term-[a-z-]+">|</a>', "", str(explained(text)))
+    assert "<" not in markup
+    assert html.unescape(markup) == text
 
 
 @given(st.text(), st.integers(5, 60))

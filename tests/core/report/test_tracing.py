@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cortexlearn import Feature, InputError
-from cortexlearn.plotting.atlas.geometry import geometry_for, surface
+from cortexlearn.plotting.atlas.geometry import by_geometry, surface
 from cortexlearn.plotting.atlas.tracing import UNITS, trace_image
 from cortexlearn.report import trace_atlas
 from report_studies import BALL_REGIONS, ball, write_ball
@@ -25,8 +25,9 @@ def trace(annotation, mesh):
 
 
 def test_regions_show_in_the_views_that_face_them(files):
-    geometry = surface(json.loads(json.dumps(trace(*files))))
-    views = {view.title: view for view in geometry.views}
+    geometry = surface(outlines := json.loads(json.dumps(trace(*files))))
+    sides = {"lh": "Left", "rh": "Right"}
+    views = {f"{sides[view.hemisphere]} {view.title}": view for view in geometry.views}
 
     def centre(title, side, key):
         return views[title].regions[side, key].vertices.mean(axis=0) / views[title].size
@@ -40,7 +41,8 @@ def test_regions_show_in_the_views_that_face_them(files):
     assert ("lh", "top") not in views["Left ventral"].regions
     assert ("lh", "unknown") not in geometry.names
     feature = Feature("f", "region", "lh", "G_and_S_front", "ball", "area")
-    assert geometry_for([feature], geometry) is geometry
+    assert list(by_geometry([feature], outlines).values()) == [[0]]
+    assert not by_geometry([feature], None)
 
 
 def test_gifti_files_give_the_same_outlines(files, tmp_path):

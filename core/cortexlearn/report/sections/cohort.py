@@ -12,7 +12,7 @@ from cortexlearn._utils.citations import Citation
 from cortexlearn._utils.numbers import ABSENT, fixed, number, p_value, series, stated_p
 from cortexlearn._utils.phrases import counted
 from cortexlearn.analyses.description.demographics import ANY_FEATURE, EVERYONE, PEOPLE
-from cortexlearn.anatomy.labels import measure_name, measure_order
+from cortexlearn.anatomy.labels import SIDES, measure_name, measure_order
 from cortexlearn.plotting.lookup import Names, Row, questions, records, table_of
 from cortexlearn.report import references
 from cortexlearn.report.blocks import Block, Chapter, Fold, Item, Paragraph, Part, Picture, Table
@@ -43,7 +43,11 @@ def _participants(results: Results) -> Iterator[Block]:
     figure = plotting.plot_subject_flow(results)
     yield Picture("subject flow", "Subject flow", _flow(results), figure)
     yield _missing(results)
-    narrower = [q for q in questions(results) if q.counts and {*q.counts, EVERYONE} != set(sizes)]
+    narrower = [
+        q
+        for q in questions(results)
+        if described and q.counts and {*q.counts, EVERYONE} != set(sizes)
+    ]
     tables = (
         _by_group(
             f"{q.name} demographics",
@@ -61,7 +65,8 @@ def _by_group(name: str, title: str, table: list[Row], by: str, sizes: Mapping[s
     """A column for each group, and a row for each quantity or level of a category."""
     headings = {g: f"{'All' if g == EVERYONE else g}\n(n = {n:,.0f})" for g, n in sizes.items()}
     compared = len(sizes.keys() - {EVERYONE}) > 1
-    rows: dict[tuple[str, str], dict[str, str]] = {}
+    people = {"Variable": "People"} | {headings[g]: f"{n:,.0f}" for g, n in sizes.items()}
+    rows = {(PEOPLE, ""): people | ({"p": ""} if compared and table else {})}
     tests: dict[str, float] = {}
     for entry in table:
         column, level = entry["column"], "" if pd.isna(entry["level"]) else str(entry["level"])
@@ -69,7 +74,7 @@ def _by_group(name: str, title: str, table: list[Row], by: str, sizes: Mapping[s
             test = f"\n{entry['test']}" if pd.notna(entry["test"]) else ""
             p = "" if column in tests else p_value(entry["p_value"]) + test
             tests[column] = entry["p_value"]
-            row = {"Variable": f"{column}: {level}" if level else column}
+            row = {"Variable": f"{column}: {SIDES.get(level, level)}" if level else column}
             rows[column, level] = row | dict.fromkeys(headings.values(), ABSENT)
             rows[column, level] |= {"p": p} if compared else {}
         rows[column, level][headings[entry[by]]] = _described(entry)
@@ -77,6 +82,8 @@ def _by_group(name: str, title: str, table: list[Row], by: str, sizes: Mapping[s
     caption = f"The groups differ in {series(differing)}." if differing else ""
     caption = (caption or "No variable differs clearly between the groups.") * compared
     caption += " Cells give the mean ± SD, or a count and its share of the group."
+    if not table:
+        caption = "The participants have no age, sex or other column to describe."
     return Table(name, title, caption.strip(), [*rows.values()], folded=len(rows) > UNFOLDED_ROWS)
 
 
@@ -134,15 +141,15 @@ def _measures(results: Results) -> Iterator[str | Citation]:
     used = {ATLASES[feature.atlas] for feature in regional if feature.atlas in ATLASES}
     for name, citation in sorted(used, key=lambda atlas: atlas[0]):
         yield from (f"The cortex was divided by the {name} atlas.", citation)
-    for name, listed in sets.items():
-        features = sorted(map(Names(results).feature, listed), key=measure_order)
-        kinds = Counter(measure_name(f) for f in features if f.measure and not f.derived)
+    for name in (name for name in sets if name not in record.run.study.stacks):
+        listed = sorted(map(Names(results).feature, sets[name]), key=measure_order)
+        columns = [c for c in record.run.columns.predictors if c in {f.measure for f in listed}]
+        brain = [feature for feature in listed if feature.measure not in (None, *columns)]
+        kinds = Counter(measure_name(feature) for feature in brain if not feature.derived)
         parts = [f"{count:,} of {kind}" for kind, count in kinds.items()]
-        derived = sum(bool(feature.derived) for feature in features)
-        parts += [f"{derived:,} derived from those"] * bool(derived)
-        stems = {feature.name.partition("=")[0] for feature in features}
-        columns = [column for column in record.run.columns.predictors if column in stems]
-        parts += [f"the variables {series(columns)}"] * bool(columns)
+        derived = sum(bool(feature.derived) for feature in listed)
+        parts += [f"{derived:,} derived by the steps below"] * bool(derived)
+        parts += [f"those of the variables {series(columns)}"] * bool(columns)
         detail = f": {series(parts)}" if parts else ""
         if list(kinds.values()) == [len(listed)]:
             detail = f" of {next(iter(kinds))}"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cortexlearn import plotting
 from cortexlearn._utils.numbers import estimate, number, p_value, series, stated_p
-from cortexlearn.plotting.lookup import Cell, Question, questions, records
+from cortexlearn.plotting.lookup import Cell, Question, questions, records, the_group
 from cortexlearn.report.blocks import Block, Chapter, Item, Part, Picture, Table
 from cortexlearn.report.sections import pipelines
 from cortexlearn.report.sections.answers import answer
@@ -48,12 +48,12 @@ def _gaps(question: Question) -> Iterator[Block]:
     if not (found := records(question.table("gaps"))):
         return
     said = [
-        f"The gap of {row['group']} differs from that of the training groups by"
+        f"That of {the_group(row['group'])} differs from that of the training groups by"
         f" {estimate(row, 'difference', ' ')}, {stated_p(row['p_value'])}."
         for row in found
         if pd.notna(row["p_value"])
     ]
-    means = series(f"{number(row['gap'])} in {row['group']}" for row in found)
+    means = series(f"{number(row['gap'])} in {the_group(row['group'])}" for row in found)
     caption = " ".join([f"The mean gap is {means}.", *said]) + (
         " The gap is predicted less true, corrected for every model's pull towards the mean."
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from cortexlearn import plotting
 from cortexlearn._utils.numbers import estimate, fixed, percent, series, signed_estimate
 from cortexlearn.plotting.classification import roc_optimum
-from cortexlearn.plotting.lookup import Cell, Question, questions, records
+from cortexlearn.plotting.lookup import Cell, Question, questions, records, the_group
 from cortexlearn.report.blocks import Answer, Block, Chapter, Item, Part, Picture, Table
 from cortexlearn.report.sections import pipelines
 from cortexlearn.report.sections.answers import answer
@@ -29,10 +29,7 @@ def contents(results: Results) -> Iterator[Item]:
 
 
 def _answer(question: Question) -> Answer:
-    row = question.headline.row
-    groups = [
-        f"group {name}" if name.isdigit() else f"the {name} group" for name in question.counts
-    ]
+    row, groups = question.headline.row, [the_group(name) for name in question.counts]
     if len(groups) > 2:
         asked = f"Can the groups {series(question.counts)} be told apart?"
         how = (
@@ -64,8 +61,8 @@ def _view(cell: Cell) -> Iterator[Block]:
             true, false = (percent(rate, 0) for rate in roc_optimum(cell))
             caption += (
                 f". The predictions had a sensitivity of {percent(cell.row['sensitivity'], 0)} and"
-                f" a specificity of {percent(cell.row['specificity'], 0)}; the curve's optimum, chosen"
-                f" with hindsight, has {true} and {false}."
+                f" a specificity of {percent(cell.row['specificity'], 0)}. The curve's optimum,"
+                f" chosen with hindsight, has {true} and {false}."
             )
         yield picture(plotting.plot_roc, cell, "ROC curve", caption)
     yield from pipelines.feature_counts(cell)
@@ -128,22 +125,26 @@ def _checks(question: Question) -> Iterator[Block]:
     cell = question.headline
     first = records(cell.table("predictive_values"))[0]
     if len(cell.table("calibration")):
-        caption = (
-            f"For {first['class']}, the calibration slope is"
-            f" {signed_estimate(first, 'calibration_slope', between=' ')} and the intercept"
-            f" {signed_estimate(first, 'calibration_intercept', between=' ')}, where 1 and 0 are"
-            " perfect. Probabilities are for this cohort's prevalence."
-        )
+        fitted = [
+            f"the {key.replace('_', ' ')} (ideally {ideal}) is"
+            f" {signed_estimate(first, key, between=' ')}"
+            for key, ideal in (("calibration_slope", 1), ("calibration_intercept", 0))
+            if pd.notna(first[key])
+        ]
+        error = f"probabilities are off by {fixed(first['calibration_error'])} on average"
+        caption = f"For {the_group(first['class'])}, {series([error, *fitted])}."
+        caption += " Probabilities are for this cohort's prevalence."
         if pd.notna(first["threshold"]):
             caption += (
                 f" A scan is called {first['class']} above a probability of about"
-                f" {fixed(first['threshold'])}, which need not be 0.5."
+                f" {fixed(first['threshold'])}, which need not be 0.5: the call weighs the classes"
+                " as the model was trained to, and the probability by how common they are."
             )
         yield picture(plotting.plot_calibration, cell, "Calibration", caption)
     if len(curve := cell.table("net_benefit")):
         curve = curve[curve["class"] == first["class"]]
         ahead = curve["threshold"][curve["net_benefit"] > curve["treat_all"].clip(lower=0)]
-        span = f", from {fixed(ahead.min())} to {fixed(ahead.max())}" * (len(ahead) > 1)
+        span = f", all between {fixed(ahead.min())} and {fixed(ahead.max())}" * (len(ahead) > 1)
         caption = (
             "Acting on the model gives more net benefit than acting on everyone or on no one at"
             f" {len(ahead) or 'none'} of {len(curve)} thresholds{span}."

@@ -31,8 +31,8 @@ def _view(cell: Cell) -> Iterator[Block]:
         return
     if cell.warning:
         yield Note(
-            f"{cell.warning}. For this score, {cell.verdict.meaning}. A model that is fitted to"
-            " noise also prefers some features, so these are shown only for completeness.",
+            f"{cell.warning}. A model that is fitted to noise also prefers some features, so these"
+            " are shown only for completeness.",
             caution=True,
         )
     labels = [cell.question.names.label(name) for name in top["feature"]]

@@ -26,9 +26,9 @@ from cortexlearn.plotting.lookup import Cell, Question, Row, records
 from cortexlearn.plotting.scores import count_curve
 from cortexlearn.record.cells import NESTED, PIPELINE, Key
 from cortexlearn.report.blocks import Block, Choice, Note, Picture, Table
-from cortexlearn.statistics.verdicts import ALPHA
+from cortexlearn.statistics.verdicts import ALPHA, Verdict
 
-MOST_DRAWN = 16
+MOST_DRAWN = 24
 
 
 def picture(
@@ -71,10 +71,11 @@ def ranking(question: Question, metrics: Sequence[str], beside: Iterable[Block])
     """The nested score of every pipeline, with other figures `beside` that one."""
     headline, best = question.headline, question.pipelines[0]
     if headline.key.auto:
+        metric = question.metric if question.counts else "mae"
         caption = (
-            f"The best pipeline is {best.label}, with {stated(best.row, question.metric)}. The best"
-            f" of {len(question.pipelines)} scores is partly luck, so quote the headline:"
-            f" {estimate(headline.row, question.metric, ' ')}."
+            f"The best pipeline is “{best.label}”, with {stated(best.row, metric)}. The best of"
+            f" {len(question.pipelines)} scores is partly luck, so quote the headline:"
+            f" {estimate(headline.row, metric, ' ')}."
         )
         figure = plotting.plot_pipelines(question.results, contrast=question.name)
         yield Picture("pipelines", "Nested score of each pipeline", caption, figure)
@@ -97,10 +98,11 @@ def _scores(question: Question, metrics: Sequence[str]) -> Table:
         if any(other.row["failed_fits"] for other in cells):
             row["Failed fits"] = f"{cell.row['failed_fits']:,.0f}"
         table.append(row)
-    above = sum(not cell.warning for cell in question.pipelines)
+    above = sum(cell.verdict is Verdict.ABOVE_CHANCE for cell in question.pipelines)
     caption = (
-        f"Above chance: {above} of {counted(len(question.pipelines), 'pipeline')}. Scores are"
-        " held-out, with 95% intervals, and the number of features is the median over folds."
+        f"Above chance: {above} of {counted(len(question.pipelines), 'pipeline')}, each judged on"
+        " its own. Scores are held-out, with 95% intervals, and the number of features is the"
+        " median over folds."
     )
     caption += " Chosen is the share of folds in which the headline took it." * (len(cells) > 1)
     folded, bold = len(table) > 6, [cells.index(best)] * (len(cells) > 1)
@@ -128,7 +130,8 @@ def _comparisons(question: Question) -> Table:
         f"In {METRICS[question.metric]}, {best.label} is clearly ahead of {beaten or 'none'} of"
         f" these {len(found)}, on shared folds and corrected for the number of pairs."
     )
-    return Table("comparisons", "The best pipeline against the others", caption, table, 1, True)
+    title = "The best pipeline against the others"
+    return Table("comparisons", title, caption, table, 1, True, mark=best.warning)
 
 
 def feature_counts(cell: Cell) -> Iterator[Picture]:
@@ -160,7 +163,8 @@ def added_value(question: Question) -> Table:
         for row in found
     ]
     caption = " ".join(map(what_it_adds, found))
-    return Table("added value", "What each set of features adds", caption, rows, 2)
+    title, mark = "What each set of features adds", question.headline.warning
+    return Table("added value", title, caption, rows, 2, mark=mark)
 
 
 def what_it_adds(row: Row) -> str:

@@ -43,9 +43,11 @@ def _preprocessing(results: Results) -> Prose:
     if run.columns.side:
         yield (
             "Each hemisphere was put on its own mean and standard deviation, and features were then"
-            f" taken as ipsilateral and contralateral to {run.columns.side}. People with no side"
-            " were given one at random. The scores thus assume that the side is known beforehand."
+            f" taken as ipsilateral and contralateral to {run.columns.side}. The scores thus"
+            " assume that the side is known beforehand."
         )
+        if results.record.participants[run.columns.side].isna().any():
+            yield "People with no side were given one at random, in the others' proportion."
     if pairs := run.study.data.mirror:
         yield (
             "Each training scan also served with its hemispheres swapped, after the normal"

@@ -97,25 +97,20 @@ class Fold:
         rows = np.concatenate([self.train, self.borrowed])
         X, X_test = feature_set.X[rows], feature_set.X[self.test]
         impute(X, X_test)
-        own = len(self.train)
-        outside = own + np.flatnonzero(np.isin(design.groups[self.borrowed], design.references))
+        outside = np.isin(design.groups[rows], design.references)
+        outside[: len(self.train)] = False
         reference, X_reference = rows[outside], X[outside]
         rows, X, y, groups = self._with_mirror_images(rows, X)
         weight = self._balancing_weights(rows, y) if self.problem.methods.recommended else None
         labels = np.concatenate([y, design.target.y[reference]])
-        if len(reference):
+        if len(reference):  # these rows come last, and are dropped once the steps are fitted
             rows, X = np.concatenate([rows, reference]), np.vstack([X, X_reference])
             groups = np.concatenate([groups, design.groups[reference]])
         features, sides, test_sides = feature_set.features, None, None
         if design.right_sided is not None and len(feature_set.pairs.left):
-            sides, test_sides = (
-                HemisphereScale.fit(X, feature_set.pairs),
-                design.right_sided[self.test],
-            )
-            features, X = (
-                feature_set.pairs.sided,
-                sides.ipsilateral_first(X, design.right_sided[rows]),
-            )
+            sides, features = HemisphereScale.fit(X, feature_set.pairs), feature_set.pairs.sided
+            X = sides.ipsilateral_first(X, design.right_sided[rows])
+            test_sides = design.right_sided[self.test]
         covariates, blocks, parts = self._covariates(rows), [], []
         for block, columns in feature_set.blocks.items():
             steps, given = self.problem.methods.steps_of(block), np.ascontiguousarray(X[:, columns])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,11 @@ from cortexlearn.statistics.group_tests import t_p_value
 from cortexlearn.statistics.resampled import paired_difference
 from cortexlearn.statistics.significance import Estimate, t_margin
 from cortexlearn.targets import TARGET_KINDS
+
+_ALONE: dict[str, list[Sequence[str]]] = {  # each is the sum of the first list that the data have
+    "head size": [["eTIV"], ["sTIV"]],
+    "surface holes": [HOLES[:1], HOLES[1:]],
+}
 
 
 def prediction_files(record: Record) -> dict[str, pd.DataFrame]:
@@ -86,8 +91,7 @@ def scored_alone(record: Record) -> Iterator[Columns]:
     numbers = (
         record.participants.assign(**measured).select_dtypes("number").dropna(axis=1, how="all")
     )
-    sources = {"head size": [["eTIV"], ["sTIV"]], "surface holes": [HOLES[:1], HOLES[1:]]}
-    for measure, choices in sources.items():
+    for measure, choices in _ALONE.items():
         found = ([match_name(name, numbers) for name in names] for names in choices)
         if columns := next(filter(all, found), None):
             values = numbers[columns].to_numpy(float).sum(axis=1)

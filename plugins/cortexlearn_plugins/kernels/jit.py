@@ -78,3 +78,14 @@ def _pointer(typing_context: Any, address: Any) -> Any:
         return builder.inttoptr(arguments[0], context.get_value_type(signature.return_type))
 
     return numba.types.voidptr(address), generate
+
+
+@intrinsic
+def _trailing_zeros(typing_context: Any, pattern: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))
+
+    return pattern(pattern), generate
+
+
+trailing_zeros: Callable[[Any], int] = _trailing_zeros  # type: ignore[assignment]

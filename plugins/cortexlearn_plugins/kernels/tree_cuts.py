@@ -6,12 +6,12 @@ defines them. Invariant: a node's rows are in order of class.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from cortexlearn import Array, Floats, Ints
-from cortexlearn_plugins.kernels.jit import inlined, signed, span, unsigned
+from cortexlearn_plugins.kernels.jit import inlined, span, trailing_zeros, unsigned
 
 SAME = 1e-7  # values this close are one value, as in scikit-learn
 CONSTANT = -2.0  # in place of a gain: the column does not vary in this node
@@ -186,12 +186,5 @@ def _sort(rank: Array, column: int, rows: Array, bits: Array, by_rank: Array, ou
     for word in span(0, len(bits)):
         pattern, bits[word] = bits[word], 0
         while pattern:
-            out[filled] = by_rank[column, word * unsigned(64) + _lowest_bit(pattern)]
+            out[filled] = by_rank[column, word * unsigned(64) + trailing_zeros(pattern)]
             pattern, filled = pattern & (pattern - unsigned(1)), filled + unsigned(1)
-
-
-@inlined
-def _lowest_bit(pattern: Any) -> int:
-    """The place of the lowest bit that is set, read off the exponent of that bit as a float."""
-    alone = signed(pattern) & -signed(pattern)
-    return unsigned(((np.float64(alone).view(np.int64) >> 52) & 2047) - 1023)

@@ -60,7 +60,7 @@ def plot_centiles(
     column = norms.names.index(name)
     centiles, about = norms.centiles.take(np.array([column])), norms.features[column]
     span = centiles.design.ages
-    ages = np.linspace(*span or (0, 1), 60)
+    ages = np.linspace(*(span or (0.0, 1.0)), num=60)
     expected = centiles.expected(Covariates.of(len(ages), age=ages), average=True)
     curves = [centiles.values(z, expected)[:, 0] for z in CENTILES]
     axes = axes_for(ax, 2.6, left=48)

@@ -20,6 +20,7 @@ from cortexlearn.analyses.base import Analysis, Load
 from cortexlearn.analyses.norms.centiles import FEWEST_VALUES, Centiles, has_norm
 from cortexlearn.analyses.norms.covariates import Covariates, Design, head_size_column
 from cortexlearn.analyses.norms.norms import (
+    FEWEST_PEOPLE,
     Chance,
     Norms,
     deviations_frame,
@@ -44,7 +45,6 @@ from cortexlearn.record.layout import MODELS
 from cortexlearn.record.record import Record
 from cortexlearn.study.settings import Study
 
-FEWEST_PEOPLE = 20
 FOLDS = 10
 # Beside a task for each fold, one fits everyone, and one fits the norms that may be shared.
 _WHOLE, _SHARED = FOLDS, FOLDS + 1

@@ -18,6 +18,7 @@ from cortexlearn.anatomy.feature import Feature
 from cortexlearn.anatomy.hemispheres import pair_hemispheres
 from cortexlearn.dataset.findings import Finding
 
+FEWEST_PEOPLE = 20
 EXTREME = 1.96
 """One healthy z-score in twenty is further than this from zero."""
 

@@ -13,7 +13,13 @@ from cortexlearn._utils.arrays import Array, Floats, Ints
 from cortexlearn._utils.phrases import counted, listing
 from cortexlearn.analyses.norms.centiles import Expected
 from cortexlearn.analyses.norms.covariates import Covariates
-from cortexlearn.analyses.norms.norms import EXTREME, Norms, deviations_frame, with_asymmetries
+from cortexlearn.analyses.norms.norms import (
+    EXTREME,
+    FEWEST_PEOPLE,
+    Norms,
+    deviations_frame,
+    with_asymmetries,
+)
 from cortexlearn.anatomy.feature import Feature
 from cortexlearn.dataset.checks.balance import surface_holes
 from cortexlearn.dataset.columns import person_codes
@@ -49,6 +55,7 @@ class Assessment:
     values: Floats
     z: Floats
     status: Array
+    doubt: Array  # the status that it would have had without `as_is`
     covariates: Covariates
     shift: Floats
     stretch: Floats
@@ -79,15 +86,16 @@ class SavedNorms(Saved):
         healthy = next(iter(norms.reference), None)
         checks = Inputs.fit(chosen, dataset, np.flatnonzero(chosen.measured), {}, healthy)
         sites = common_levels(known.site, person_codes(dataset)[fitted]) or None
-        holes = surface_holes(dataset, fitted)
-        counted_enough = holes is not None and (~np.isnan(holes)).sum() >= 4 * FEWEST_SHOWN
+        holes = pd.Series(surface_holes(dataset, fitted), dtype=float).dropna()
         return cls(
             name="norms",
             cohort=CohortRules.of(study, dataset, checks.names),
             norms=norms,
             # A signature is a row for each person, and norms have no validation that needs one.
             checks=checks.model_copy(update={"ranges": ranges, "sites": sites, "signatures": []}),
-            holes=np.nanquantile(holes, [0.5, 0.95]).round().tolist() if counted_enough else None,
+            holes=holes.quantile([0.5, 0.95]).round().tolist()
+            if len(holes) >= FEWEST_PEOPLE
+            else None,
         )
 
     @property
@@ -102,6 +110,8 @@ class SavedNorms(Saved):
             "norms_status": found.status,
             "extreme_values": extreme.where(found.status == Status.OK.value),
         }
+        if new.as_is:
+            summary["norms_caution"] = np.where(found.doubt == found.status, None, found.doubt)
         deviations = deviations_frame(subjects, found.z, self.norms.features)
         return Answers({"deviations": deviations, "scans": pd.DataFrame(summary)}, found.findings)
 
@@ -126,7 +136,8 @@ class SavedNorms(Saved):
             message = f"The new data lack {counted(len(absent), 'feature')}: {names}."
             findings.append(Finding("norms", message))
         findings = [replace(f, message=f"Norms: {f.message}") for f in findings]
-        return Assessment(values, z, status, covariates, shift, stretch, controls, findings)
+        doubt = statuses(part.faults, as_is=False)
+        return Assessment(values, z, status, doubt, covariates, shift, stretch, controls, findings)
 
     def _adapt(
         self, new: NewSubjects, part: Screened, sites: Array, values: Floats, expected: Expected

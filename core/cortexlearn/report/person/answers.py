@@ -81,12 +81,12 @@ def _error(classes: list[str], scores: Mapping[str, float]) -> str:
             percent(scores["balanced_accuracy"], 0),
             interval(scores, "balanced_accuracy"),
         )
-        return f"{start} was right for {right} of each group on average (95% interval {bounds})."
-    missed, false = (
-        "{:.0f} ({:.0f}–{:.0f})".format(*(100 - 100 * scores[n + e] for e in ("", "_high", "_low")))
-        for n in ("sensitivity", "specificity")
+        return f"{start} was right for {right} of each group on average ({bounds})."
+    found, cleared = (
+        "{:.0%} ({:.0%} to {:.0%})".format(*(scores[name + end] for end in ("", "_low", "_high")))
+        for name in ("sensitivity", "specificity")
     )
     return (
-        f"{start} missed {missed} of 100 in {classes[0]}, and took {false} of 100 in {classes[1]}"
-        f" for {classes[0]} (95% intervals)."
+        f"{start} was right for {found} of {classes[0]} and {cleared} of {classes[1]},"
+        f" so {1 - scores['specificity']:.0%} of {classes[1]} were taken for {classes[0]}."
     )

@@ -66,14 +66,14 @@ class Deviations:
         many = low + high > usual
         summary = (
             f"Extreme values: {low + high:,} of {count:,} ({low:,} low, {high:,} high), "
-            f"which is {'more' if many else 'no more'} than chance gives. "
+            f"{'more than is usual' if many else 'as is usual'} in healthy people. "
             f"{counted(peaks, 'value') if peaks else 'No single value'} "
             f"{'stand' if peaks > 1 else 'stands'} out{' (◆)' * bool(peaks)}."
         )
         detail = (
-            f"A healthy person has about {chance.mean_share * count:,.0f} values beyond "
-            f"z = ±{EXTREME} by chance. Of 20 healthy people, 19 have at most {usual:,}, and 19 "
-            f"have none beyond ±{chance.usual_peak:.1f}."
+            f"By chance, a healthy person has about {chance.mean_share * count:,.0f} z-scores beyond"
+            f" ±{EXTREME}. One in 20 has over {usual:,}, and one in 20 has any beyond"
+            f" ±{chance.usual_peak:.1f}."
         )
         order = np.argsort(-np.abs(z), kind="stable")[: min(CHARTS + LISTED, count)]
         return Described(
@@ -105,9 +105,8 @@ class Deviations:
         feature, z = self._norms.features[column], self._found.z[scan, column]
         value, share = self._found.values[scan, column], 100 * NormalDist().cdf(z)
         shown = f"{number(value)} {unit_name(feature.unit or '')}"
-        if feature.derived:
-            shortfall = 2 * abs(value) / (2 + abs(value))  # of the smaller side, on the larger
-            shown = f"{'left' if value < 0 else 'right'} {shortfall:.0%} lower"
+        if feature.derived and abs(value) < 2:  # a ratio does not blame either side
+            shown = f"left/right {fixed((2 + value) / (2 - value))}"
         return Unusual(
             feature_name(feature),
             shown.strip(),

@@ -83,7 +83,7 @@ def _views(geometry: Geometry) -> list[View]:
 
 
 def _outline(path: Path) -> str:
-    return "".join(f"M{_points(ring[:-1])}Z" for ring in path.to_polygons())
+    return "".join(f"M{_points(np.asarray(ring)[:-1])}Z" for ring in path.to_polygons())
 
 
 def _points(points: Iterable[Sequence[float]]) -> str:

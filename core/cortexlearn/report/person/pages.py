@@ -20,6 +20,7 @@ from cortexlearn.execution.fingerprints import versions
 from cortexlearn.io.output import Output
 from cortexlearn.persistence.models.model import Model
 from cortexlearn.persistence.models.new_subjects import NewSubjects
+from cortexlearn.persistence.models.plausibility import Plausibility
 from cortexlearn.persistence.models.status import Status
 from cortexlearn.plotting.export import freesurfer_terms
 from cortexlearn.plotting.lookup import Row, records
@@ -72,18 +73,20 @@ def _render(pages: Pages, subjects: pd.DataFrame) -> Iterator[str]:
     models = [model for model in pages.models if isinstance(model, Model)]
     norms = next((model for model in pages.models if isinstance(model, SavedNorms)), None)
     deviations = norms and Deviations(norms.norms, norms.assess(pages.new))
+    checks = [own.plausibility for m in pages.models for own in m.inputs if own.plausibility]
     rows_of = subjects.groupby("subject").indices
     for scan, subject in enumerate(ids):
         rows = records(subjects.iloc[rows_of[subject]])
         answers = [stated_answer(m, row) for m, row in zip(models, rows, strict=False)]
-        statuses = {Status(row[key]) for row in rows for key in row if key.endswith("status")}
+        said = [row[key] for row in rows for key in row if key.endswith(("status", "caution"))]
+        statuses = {Status(text) for text in said if pd.notna(text)}
         yield template.render(
             subject=subject,
             facts=_facts(people, scan),
             quality=[
-                *_measures(statuses, rows),
-                _holes(np.nan if holes is None else holes[scan], norms and norms.holes),
-                *_provenance(pages.new, rows, statuses),
+                *_measures(statuses, rows, checks),
+                _holes(np.nan if holes is None else holes[scan], norms.holes if norms else None),
+                *_provenance(pages.new, rows),
             ],
             answers=answers[:MOST_ANSWERS],
             more_answers=len(answers[MOST_ANSWERS:]),
@@ -103,16 +106,17 @@ def _facts(people: Covariates, scan: int) -> list[str]:
     ]
 
 
-def _measures(statuses: Collection[Status], rows: Sequence[Row]) -> Iterator[tuple[str, bool]]:
+def _measures(
+    statuses: Collection[Status], rows: Sequence[Row], checks: Sequence[Plausibility]
+) -> Iterator[tuple[str, bool]]:
     """Sentences on the scan, each with whether it is a caution."""
-    if spoilt := [
-        status.partition(": ")[2] for status in Status if status.is_spoilt and status in statuses
-    ]:
+    if spoilt := sorted(status.partition(": ")[2] for status in statuses if status.is_spoilt):
         yield f"The measures are spoilt: {series(spoilt)}.", True
-    elif any(row.get("far_outside") for row in rows) or Status.FAR in statuses:
+    elif Status.FAR in statuses:
         yield "The measures are far from any in the study: inspect the reconstruction.", True
-    else:
-        yield "No sign of wrong units, swapped hemispheres or an empty hemisphere.", False
+    elif checks:
+        swaps = ["swapped hemispheres"] * any(check.handedness for check in checks)
+        yield f"No sign of {series(['wrong units', *swaps, 'an empty hemisphere'], 'or')}.", False
     if missing := max(row.get("missing_features", 0) for row in rows):
         yield f"The model lacks {counted(missing, 'value')}.", False
 
@@ -130,13 +134,12 @@ def _holes(count: float, reference: tuple[int, int] | None) -> tuple[str, bool]:
     ), count > usual
 
 
-def _provenance(
-    new: NewSubjects, rows: Sequence[Row], statuses: Collection[Status]
-) -> Iterator[tuple[str, bool]]:
-    if new.as_is:
-        yield "The checks of scanner and age were set aside (--as-is), so this may be wrong.", True
-    elif new.corrections and Status.OK in statuses:
-        yield "Results are adapted to any new scanner by its own healthy people.", False
+def _provenance(new: NewSubjects, rows: Sequence[Row]) -> Iterator[tuple[str, bool]]:
+    doubts = {row[key] for row in rows for key in row if key.endswith("caution")}
+    if reasons := sorted(filter(pd.notna, doubts)):
+        yield f"This page may well be wrong, as a check was overruled ({series(reasons)}).", True
+    elif new.corrections and any(row["status"] == Status.OK for row in rows):
+        yield "A new scanner is allowed for by its own healthy people.", False
     if any(row.get("in_training") for row in rows):
         yield "The model was trained on this person, so its answer is no test.", True
     if any(row.get("used_as_control") for row in rows):

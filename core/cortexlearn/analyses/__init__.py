@@ -7,6 +7,7 @@ from typing import Any
 from cortexlearn.analyses.base import Analysis
 from cortexlearn.analyses.description.analysis import Description
 from cortexlearn.analyses.maps.analysis import GroupMaps
+from cortexlearn.analyses.norms.analysis import NormsAnalysis
 from cortexlearn.analyses.prediction.analysis import Prediction
 
-ANALYSES: tuple[type[Analysis[Any]], ...] = (Prediction, GroupMaps, Description)
+ANALYSES: tuple[type[Analysis[Any]], ...] = (Prediction, GroupMaps, NormsAnalysis, Description)

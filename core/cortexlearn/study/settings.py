@@ -22,6 +22,7 @@ from cortexlearn._utils.phrases import suggest
 from cortexlearn.dataset.cohort.settings import CohortSettings, DataSettings
 from cortexlearn.dataset.surfaces.settings import FileName, SurfaceSettings
 from cortexlearn.study.maps import MapSettings
+from cortexlearn.study.norms import NormSettings
 
 Metric: TypeAlias = Literal["balanced_accuracy", "accuracy", "auc"]
 Search: TypeAlias = Literal["prefix", "forward", "floating", "exhaustive"]
@@ -161,6 +162,7 @@ class Study(CohortSettings):
     regressors: Sections | None = None
     surfaces: dict[FileName, SurfaceSettings] = {}
     maps: dict[FileName, MapSettings] = {}
+    norms: NormSettings | None = None
     validation: Validation = Validation()
     report: Report = Report()
 
@@ -168,7 +170,7 @@ class Study(CohortSettings):
     def compares_groups(self) -> bool:
         """Whether classes are predicted. They are by default, unless something else is asked."""
         named = self.contrasts or self.classifiers or (self.selectors and not self.targets)
-        return bool(named or not (self.targets or self.maps))
+        return bool(named or not (self.targets or self.maps or self.norms))
 
     @property
     def stacks(self) -> dict[str, list[str]]:
@@ -234,6 +236,7 @@ _KEYS_UNDER: dict[tuple[str, ...], list[type[BaseModel]]] = {
     ("validation",): [Validation],
     ("validation", "outer"): [Folds, LeaveOut],
     ("report",): [Report],
+    ("norms",): [NormSettings],
 }
 
 

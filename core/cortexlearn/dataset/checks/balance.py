@@ -22,7 +22,7 @@ _POOR_SURFACE = 3
 
 def check_scans(cohort: Dataset, rows: Ints) -> Iterator[Finding]:
     """Poor surfaces and mixed FreeSurfer versions among `rows`."""
-    holes = _holes(cohort, rows)
+    holes = surface_holes(cohort, rows)
     if holes is not None:
         lower, upper = np.quantile(holes[~np.isnan(holes)], [0.25, 0.75])
         limit = upper + _POOR_SURFACE * max(upper - lower, 5)
@@ -48,7 +48,7 @@ def check_balance(cohort: Dataset, rows: Ints) -> Iterator[Finding]:
     roles = {"age": cohort.age, "sex": cohort.sex, "site": cohort.site}
     roles |= {f"'{name}'": name for name in cohort.scanner_columns[1:]}
     columns = {k: cohort.participants[name].to_numpy()[rows] for k, name in roles.items() if name}
-    if (holes := _holes(cohort, rows)) is not None:
+    if (holes := surface_holes(cohort, rows)) is not None:
         columns["scan quality"] = holes
     if VERSION in cohort.table.features:
         columns["FreeSurfer version"] = cohort.table.frame[VERSION].to_numpy()[rows]
@@ -78,7 +78,8 @@ def _p_value(values: Array, groups: Ints, numeric: bool) -> float:
     return compare_counts(table).p_value
 
 
-def _holes(cohort: Dataset, rows: Ints) -> Floats | None:
+def surface_holes(cohort: Dataset, rows: Ints) -> Floats | None:
+    """Each of these scans' count of surface holes, or None if the sources have none."""
     for names in (HOLES[:1], HOLES[1:]):
         columns = [cohort.table.frame[n] for n in names if n in cohort.table.features]
         if columns and all(column.dtype.kind == "f" for column in columns):

@@ -40,7 +40,7 @@ def study_changes(folder: Path, old: Run, record: Record) -> list[str]:
             for name, digest in old.hashes.sources.items()
             if name.removeprefix("surfaces.") in old.study.surfaces
         ),
-        **{f"no {name}": name in new.analyses for name in old.analyses},
+        "the contrasts": old.contrasts.keys() <= new.contrasts.keys(),  # default ones too
         "mirror": before.pop("data")["mirror"] == after["data"]["mirror"],
         "the columns in use": all(
             getattr(new.columns, role) == getattr(old.columns, role)

@@ -228,7 +228,7 @@ def test_every_section_may_grow_and_none_may_change(mapped):
     mapped("run")
     ill = {"contrast": "ill", "correction": "max-t"}
     for named, change in {
-        "columns in use": {"data": {"sources": "table.csv", "person": "subject"}},
+        "columns in use": {"data": {"sources": "table.csv", "site": "hand"}},
         "the data": {"data": {"sources": "table.csv", "where": {"age": {"min": 30}}}},
         "maps.ill": {"maps": {"ill": ill | {"permutations": 20}}},
         "maps.ill.": {"maps": {}},

@@ -261,6 +261,7 @@ def contents(folder):
     [
         (1, {}, "the data"),
         (0, {"seed": 1}, "seed"),
+        (0, {"contrasts": {"reverse": ["control", "patient"]}}, "contrasts"),
         (0, {"classifiers": {"nb": {}}}, "classifiers.svm"),
         (0, {"preprocess": {}}, "preprocess"),
         (0, make_study({"permutations": 1}), "permutations"),

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from cortexlearn._utils.phrases import counted
 from cortexlearn.analyses.prediction.tables import scored_alone
 from cortexlearn.cli.cohort_display import print_cohort
-from cortexlearn.cli.findings import print_findings as print_findings
 from cortexlearn.cli.tables import print_table
 from cortexlearn.record.cells import AUTO, LEAKY, LEAKY_SHUFFLED, NESTED, PIPELINE
 from cortexlearn.statistics.verdicts import Verdict

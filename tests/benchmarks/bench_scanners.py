@@ -156,6 +156,10 @@ def left_out_sites(folder, draws, sites):
             return (found["predicted"] - found["truth"]).abs().mean()
 
         row = {"answered with no site": answered(results, nameless)}
+        seen = old.drop(columns="site").groupby(old["site"])
+        row["the same, of a seen site"] = answered(
+            results, [own for _, own in seen][len(rows) % 19]
+        )
         as_is = predict(results, new, as_is=True).subjects
         for count in (count for count in (10, 20, 50) if len(healthy) > count + 1):
             errors = []

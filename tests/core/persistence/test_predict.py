@@ -16,7 +16,7 @@ from cortexlearn.persistence.models.files import read_models
 from cortexlearn.persistence.models.model import Model
 from cortexlearn.plugin.catalogue import load_catalogue
 from cortexlearn.simulate import write_cohort
-from studies import cortex, make_study, make_table, run
+from studies import make_study, make_table, run
 
 
 def test_new_subjects_are_predicted_validated_and_explained(trained):

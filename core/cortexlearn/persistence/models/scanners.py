@@ -117,19 +117,14 @@ class Baseline(Stored):
         Labels are not used. The squared regional shift is estimated by the mean product of two
         different people's residuals, which has no bias and which no single outlier can raise.
         """
-        from scipy.optimize import lsq_linear
-
         if (n := len(X)) < 2:
             return False
         known = {role: values for role, values in roles.items() if role in ("site", "sex", "age")}
         design = _design(self.shares, self.age, known, n)
         effects = self.coefficients / self.spread
         residuals = X / self.spread - design @ effects
-        mean, (low, high) = design.mean(axis=0), self._room(known, n)
-        if (free := high > low).any():
-            shift = np.nan_to_num(residuals).clip(-_CLIP, _CLIP).mean(axis=0)
-            mean[free] += (mix := lsq_linear(effects[free].T, shift, (low[free], high[free])).x)
-            residuals -= mix @ effects[free]
+        mix = self._best_mix(np.nan_to_num(residuals).clip(-_CLIP, _CLIP).mean(axis=0), known, n)
+        mean, residuals = design.mean(axis=0) + mix, residuals - mix @ effects
         overall, regional = _split(np.nan_to_num(residuals).clip(-_CLIP, _CLIP), self.family)
         error = float(mean @ self.covariance @ mean) + added_variance
         # A failed scan counts for no more than an unusual one.
@@ -142,19 +137,28 @@ class Baseline(Stored):
             or squared - error > max(_REGIONAL_SHIFT**2, 5 * noise)
         )
 
-    def _room(self, known: Mapping[str, Array], n: int) -> tuple[Floats, Floats]:
-        """How far the mean of each column of the design can move, for all that is not known."""
-        room = [(0.0, 0.0)]
+    def _best_mix(self, shift: Floats, known: Mapping[str, Array], n: int) -> Floats:
+        """The change in the design's mean that best explains a shift, within what is unknown."""
+        from scipy.optimize import lsq_linear
+
+        room, factor = [(0.0, 0.0)], [""]
         for role, shares in self.shares.items():
             unknown = float(np.mean(~np.isin(known.get(role, np.full(n, "")), list(shares))))
-            # Patients may be more severely ill than those in training.
-            room += [
-                (-s * unknown, (1 - s) * unknown * (1 + (role == "label"))) for s in shares.values()
-            ]
-        unknown = np.isnan(known["age"]).mean() if "age" in known else 1.0
-        room += [(-2 * unknown, 2 * unknown), (-unknown, 3 * unknown)] * bool(self.age)
-        low, high = np.array(room).T
-        return low, high
+            beyond = role == "label"  # patients may be twice as far from controls as in training
+            room += [((-s - beyond) * unknown, (1 - s + beyond) * unknown) for s in shares.values()]
+            factor += [role] * len(shares)
+        if self.age:
+            unknown = np.isnan(known["age"]).mean() if "age" in known else 1.0
+            room += [(-2 * unknown, 2 * unknown), (-unknown, 3 * unknown)]
+            factor += ["", ""]
+        (low, high), mix = np.array(room).T, np.zeros(len(room))
+        if (free := high > low).any():
+            # Heavy extra equations keep each factor's shares adding up to one.
+            sums = 1e3 * (np.array(_FACTORS)[:, None] == np.array(factor))
+            system = np.vstack([(self.coefficients / self.spread).T, sums])[:, free]
+            wanted = np.concatenate([shift, np.zeros(len(sums))])
+            mix[free] = lsq_linear(system, wanted, (low[free], high[free]), method="bvls").x
+        return mix
 
     def correction(
         self, X: Floats, roles: Mapping[str, Array], group: str, site: str, people: int
@@ -164,9 +168,10 @@ class Baseline(Stored):
         design = _design(self.shares, self.age, known | {"label": np.full(len(X), group)}, len(X))
         step = design[0] - _design(self.shares, self.age, known, len(X))[0]
         expected = design @ self.coefficients - self._chance_part(step)
-        local = winsorised(X).mean(axis=0)
         centre = expected.mean(axis=0)
         usable = np.isfinite(self.spread) & ((~np.isnan(X)).sum(axis=0) >= FEWEST_SHOWN)
+        local = np.where(usable, winsorised(X).mean(axis=0), centre)
+        local -= self._sampling_part(local - centre, people)
         # A size is scaled, and a measure that can be near zero is shifted.
         sized = usable & (np.minimum(centre, local) > 2 * self.spread)
         gain = np.divide(centre, local, out=np.ones_like(local), where=sized)
@@ -196,6 +201,18 @@ class Baseline(Stored):
         noise = 2 * (step @ self.covariance @ step) * self.scatter[""][self.family] ** 2
         share = np.minimum(noise / np.maximum(effect**2, 1e-300), 1)
         return np.asarray(share * effect * np.nan_to_num(self.spread, posinf=0))
+
+    def _sampling_part(self, shift: Floats, people: int) -> Floats:
+        """The part of a regional shift that is likely due to who the controls happen to be.
+
+        It is James and Stein's shrinkage in each family, limited to one standard error so that a
+        large shift in a few regions is still corrected.
+        """
+        regional = _split((shift / self.spread)[None], self.family)[1][0]
+        error = self.scatter[""][self.family] / np.sqrt(people)
+        seen = (np.bincount(self.family, regional**2) / np.bincount(self.family))[self.family]
+        part = (regional * np.minimum(error**2 / np.maximum(seen, 1e-300), 1)).clip(-error, error)
+        return np.asarray(part * np.nan_to_num(self.spread, posinf=0))
 
     def corrected(self, X: Floats, correction: Correction) -> Floats:
         """The rows as a training scanner would have measured them."""

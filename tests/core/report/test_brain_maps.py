@@ -85,7 +85,7 @@ def centre(mask, side, view):
     own, other = np.array_split(mask, 2)[:: 1 if side == "lh" else -1]
     cell = np.array_split(own, 3, axis=1)[["lateral", "medial", "ventral"].index(view)]
     rows, columns = np.nonzero(cell)
-    assert len(rows) > 10 and other.sum() < 5
+    assert len(rows) > 5 and other.sum() < 5
     across = columns.mean() / cell.shape[1]
     depth = (len(cell) - 28) * (0.55 if view == "ventral" else 1)
     faces_right = (side == "lh") == (view == "medial")

@@ -58,7 +58,7 @@ def saved(page, button):
 
 def copied(page, button, kind="text/plain"):
     page.get_by_label(button, exact=True).first.click()
-    expect(page.locator("#tip")).to_have_text("Copied")
+    expect(page.locator("#tip:visible")).to_have_text("Copied")
     read = "async kind => (await (await navigator.clipboard.read())[0].getType(kind)).text()"
     return page.evaluate(read, kind)
 
@@ -121,7 +121,8 @@ def test_the_keyboard_explains_a_word_and_chooses_a_pipeline_in_every_menu(page,
         assert drivers.locator("select").input_value().startswith(name)
     file, content = saved(page, "SVG: By region and measure")
     assert file.endswith(f"{name}-by-region-and-measure.svg") and b"Thickness" in content
-    drivers.locator("select").select_option(index=0)
+    drivers.locator("select").focus()
+    page.keyboard.press("Home")
     expect(results.locator("svg").first).to_contain_text("Headline, AUC")
     expect(drivers.locator("select")).to_be_in_viewport()
 

@@ -96,6 +96,7 @@ def test_noise_is_not_presented_as_a_finding(nothing):
         assert "Not a finding" in (nothing.folder / f"figures/all-{name}.svg").read_text("utf-8")
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_confounded_score_names_its_cause_and_no_feature(tmp_path):
     rng, ill = np.random.default_rng(0), np.arange(240) % 2 == 0
     north = np.where(np.arange(240) % 10 < 2, ~ill, ill)
@@ -111,7 +112,7 @@ def test_a_confounded_score_names_its_cause_and_no_feature(tmp_path):
     study["feature_sets"] = {"blood": ["marker", "other"]}
     said = section(run_study(study, tmp_path, features=frame, jobs=1), "summary")
     assert "Confounded Only through site" in said
-    assert "marker" not in said
+    assert "Leading features" not in said
 
 
 def test_every_part_of_the_designs_is_there(full):

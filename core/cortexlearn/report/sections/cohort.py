@@ -111,8 +111,10 @@ def _missing(results: Results) -> Table:
         rows.setdefault(label, {"Variable": label})[heading] = cell
         lacking[label] += entry["missing"]
     shown = (+lacking).most_common(UNFOLDED_ROWS)
-    caption = "".join(f"{name} is lacking most, in {counted(n, 'scan')}." for name, n in shown[:1])
-    caption += " tables/missing_values.csv lists every variable."
+    caption = "".join(
+        f"Most often missing: {name}, in {counted(n, 'scan')}." for name, n in shown[:1]
+    )
+    caption += " The file tables/missing_values.csv lists every variable."
     return Table("missing", "Missing values", caption, [rows[n] for n, _ in shown], folded=True)
 
 

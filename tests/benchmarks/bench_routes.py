@@ -40,7 +40,7 @@ CASES = [
     ("primal SVM, unscaled", "svm", LINEAR, (80, 68), LIBRARY),
     ("SMO", "svm", {"kernel": "sigmoid"}, (80, 204), LIBRARY),
     ("Newton", "lr", {"penalty": "l1"}, (80, 204), LIBRARY),
-    ("conjugate gradients", "lr", {}, (2500, 400), LIBRARY | NEWTON),
+    ("conjugate gradients", "lr", {}, (10_000, 200), LIBRARY | NEWTON),
     ("Newton in the rows' span", "lr", {}, (80, 2000), LIBRARY | NEWTON),
 ]
 

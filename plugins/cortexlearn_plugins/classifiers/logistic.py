@@ -16,7 +16,7 @@ from cortexlearn_plugins.kernels.logistic_ridge import fit_tall, fit_wide
 from cortexlearn_plugins.sweeping import grouped, selections
 from cortexlearn_plugins.weighting import ClassWeight, row_weights, sklearn_weight
 
-_TALL, _MANY = 1000, 400  # rows, columns
+_TALL = 1000  # rows
 
 
 def logistic(
@@ -92,7 +92,7 @@ def sweep(request: Sweep) -> Swept:
 
 def _route(rows: int, width: int) -> Literal["newton", "tall", "wide"]:
     """The fastest way to a ridge fit of this shape."""
-    if rows > max(_TALL, 2 * width) or rows > width > _MANY:
+    if rows > max(_TALL, 2 * width):
         return "tall"
     return "wide" if width > rows + 16 else "newton"
 

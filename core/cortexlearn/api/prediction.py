@@ -14,6 +14,7 @@ import pandas as pd
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.names import control_likeness, match_name
 from cortexlearn._utils.phrases import listing
+from cortexlearn.analyses.norms.saved import SavedNorms
 from cortexlearn.api.load import flatten
 from cortexlearn.dataset.cohort.settings import DataSettings
 from cortexlearn.dataset.columns import group_labels
@@ -32,9 +33,10 @@ from cortexlearn.persistence.models.reading import read_corrections, read_scans,
 from cortexlearn.persistence.models.scanners import Adaptation
 from cortexlearn.plugin.catalogue import Plugin, load_catalogue
 from cortexlearn.record.store import write_tables
+from cortexlearn.report.person import Pages
 from cortexlearn.results import Results
 
-SAVED_KINDS: tuple[type[Saved], ...] = (Model,)
+SAVED_KINDS: tuple[type[Saved], ...] = (Model, SavedNorms)
 _BESIDE = {"validation": ".csv", "calibration": ".csv", "deviations": ".parquet"}
 
 
@@ -58,6 +60,8 @@ class Prediction:
         What `controls` gave, which a later call of `predict` takes as its `adaptation`.
     reads : tuple of Path
         The files that were read, none of which `write` replaces.
+    pages : object or None
+        What `write_pages` draws from.
 
     See Also
     --------
@@ -77,6 +81,7 @@ class Prediction:
     findings: tuple[Finding, ...] = ()
     adaptation: Adaptation | None = None
     reads: tuple[Path, ...] = ()
+    pages: Pages | None = field(default=None, repr=False)
 
     def write(self, path: str | PathLike[str]) -> list[Path]:
         """Write `subjects` as CSV, and beside it the other tables and any adaptation.
@@ -105,6 +110,25 @@ class Prediction:
                 (draft / names["adaptation"]).write_text(to_json(self.adaptation), "utf-8")
         written = [path.name, *tables, *[names["adaptation"]] * bool(self.adaptation)]
         return [path.with_name(name) for name in written]
+
+    def write_pages(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write a page for each scan, which prints on one sheet, as ``--pages`` does.
+
+        Parameters
+        ----------
+        folder : path-like
+            Where to write ``ID.html``. Earlier pages of other people stay there.
+
+        Returns
+        -------
+        list of Path
+            The pages, in the order of the scans.
+        """
+        from cortexlearn.report.person.pages import write_pages  # it imports matplotlib
+
+        return (
+            write_pages(self.pages, self.subjects, Path(folder), self.reads) if self.pages else []
+        )
 
 
 def _file_names(path: Path) -> dict[str, str]:
@@ -226,16 +250,26 @@ def predict(
     for finding in findings:
         if finding.level == "warning":
             warnings.warn(str(finding), stacklevel=2)
-    tables = defaultdict(list)
-    for name, table in (item for own in answers for item in own.tables.items()):
-        tables[name].append(table)
     files = [Path(p) for p in (adaptation, surfaces, *plugins) if isinstance(p, str | PathLike)]
     return Prediction(
-        **{name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()},
+        **_tables(answers),
+        pages=Pages(every, new, prevalence),
         findings=findings,
         adaptation=Adaptation(corrections=[*new.corrections.values()]) if new.controls else None,
         reads=(*models, *files, *(path for dataset in datasets for path in dataset.paths)),
     )
+
+
+def _tables(answers: Sequence[Answers]) -> dict[str, pd.DataFrame]:
+    """The models' tables, stacked. The norms' `scans` join `subjects`, or else stand for it."""
+    parts = defaultdict(list)
+    for name, table in (item for own in answers for item in own.tables.items()):
+        parts[name].append(table)
+    tables = {name: pd.concat(own, ignore_index=True) for name, own in parts.items()}
+    if (scans := tables.pop("scans", None)) is not None:
+        alone = scans[["subject"]].assign(contrast="norms", status=scans["norms_status"])
+        tables["subjects"] = tables.get("subjects", alone).merge(scans, "left", on="subject")
+    return tables
 
 
 def _apply_each(

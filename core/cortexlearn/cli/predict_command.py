@@ -43,6 +43,9 @@ def predict(
     surfaces: Annotated[
         Path | None, typer.Option(help="A TOML file that names the new subjects' surface maps.")
     ] = None,
+    pages: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write one page for each person here.")
+    ] = None,
     id: Id = None,
     exclude: Exclude = None,
     plugin: Plugins = None,
@@ -67,4 +70,7 @@ def predict(
         prevalence=prevalence,
         surfaces=surfaces,
     )
-    print_prediction(prediction, prediction.write(out))
+    written = prediction.write(out)
+    if pages:
+        prediction.write_pages(pages)
+    print_prediction(prediction, [*written, *filter(None, [pages])])

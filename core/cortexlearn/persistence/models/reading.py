@@ -64,10 +64,10 @@ def read_surface_files(path: Path) -> Mapping[str, SurfaceSettings]:
 def read_corrections(
     adaptation: str | PathLike[str] | Adaptation, models: Sequence[Saved]
 ) -> dict[tuple[str, str], Correction]:
-    """Those of a saved adaptation that belong to these models, by baseline and site."""
+    """Those of a saved adaptation, by what they lead to and by site."""
     if not isinstance(adaptation, Adaptation):
         adaptation = read_adaptation(Path(adaptation))
     keys = {own.baseline.key for model in models for own in model.inputs if own.baseline}
-    if found := {(c.baseline, c.site): c for c in adaptation.corrections if c.baseline in keys}:
-        return found
+    if any(c.baseline in keys for c in adaptation.corrections):
+        return {(c.baseline, c.site): c for c in adaptation.corrections}
     raise InputError("the adaptation was made for other models", "Make one with --controls.")

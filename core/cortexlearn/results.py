@@ -68,6 +68,11 @@ class Results:
         return self.record.frame("regression_predictions")
 
     @property
+    def deviations(self) -> pd.DataFrame:
+        """With `[norms]`: `subject`, and each feature's z-score. The reference's are held out."""
+        return self.record.frame("deviations")
+
+    @property
     def folds(self) -> pd.DataFrame:
         """What each outer fold chose."""
         return self.record.frame("folds")
@@ -148,6 +153,8 @@ class Results:
 
     def _caption(self) -> str:
         cells = len(self.summary) + len(self.regression)
+        if not cells:
+            return "Results with no prediction; see `tables`"
         return f"Nested headline with 95% intervals (cells in all: {cells})"
 
     def _overviews(self) -> list[pd.DataFrame]:

@@ -49,9 +49,10 @@ def _targets(rows: int, classes: int) -> Array:
 def make_covariates(asked: Sequence[str], rows: int) -> dict[str, Array]:
     """Age, sex, site and eTIV, and positive numbers under any other name that is asked for."""
     random = np.random.default_rng(rows)
-    return {name: random.uniform(1, 10, rows) for name in asked} | {
+    usual: dict[str, Array] = {
         "age": random.uniform(20, 60, rows),
         "sex": random.choice(["F", "M"], rows),
         "site": random.choice(["north", "south", "west"], rows),
         "eTIV": random.normal(1.5e6, 1e5, rows),
     }
+    return {name: random.uniform(1, 10, rows) for name in asked} | usual

@@ -18,6 +18,7 @@ GLOSSARY = {
     " better.",
     "calibration": "Whether probabilities can be taken at their word: of the people given 80%,"
     " eight in ten should be in that group.",
+    "centile": "The share of healthy people, out of 100, who have a lower value.",
     "cluster": "Neighbouring points of a surface that pass a threshold together.",
     "confounded": "The groups can be told apart, but by something other than the condition, such as"
     " the scanner or age.",
@@ -54,6 +55,8 @@ GLOSSARY = {
     "uncorrected": "Not allowing for the number of tests, so that some pass by chance.",
     "vertex": "One point of the mesh that models the cortex.",
     "weight": "What a linear model multiplies a feature by.",
+    "z-score": "How far a value is from what is normal for such a person, in standard deviations."
+    " One healthy value in twenty is beyond 1.96.",
 }
 _TERMS = {term.casefold(): term for term in GLOSSARY}
 _FINDER = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, GLOSSARY))})s?(?![\w-])", re.I | re.A)

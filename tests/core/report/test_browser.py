@@ -57,8 +57,9 @@ def saved(page, button):
 
 
 def copied(page, button, kind="text/plain"):
-    page.get_by_label(button, exact=True).first.click()
-    expect(page.locator("#tip:visible")).to_have_text("Copied")
+    pressed = page.get_by_label(button, exact=True).first
+    pressed.click()
+    expect(pressed).to_have_text("Copied")
     read = "async kind => (await (await navigator.clipboard.read())[0].getType(kind)).text()"
     return page.evaluate(read, kind)
 

@@ -1,4 +1,4 @@
-// Tips: a region's value, a word's meaning, or what a button did.
+// Tips: a region's value, or a word's meaning.
 const tip = document.getElementById("tip");
 let hovered = null; // a <title> is emptied while our tip shows its text, or both would appear
 
@@ -13,14 +13,12 @@ function showTip(text, x, y) {
   tip.style.top = `${y > tip.offsetHeight + 12 ? y - tip.offsetHeight - 8 : y + 28}px`;
 }
 
-function tipAbove(element, text) {
-  const box = element.getBoundingClientRect();
-  showTip(text, box.left - 12, box.top);
-}
-
 function explain(event) {
   const term = event.target.closest(".term");
-  if (term) return tipAbove(term, document.querySelector(term.hash).textContent);
+  if (term) {
+    const box = term.getBoundingClientRect();
+    return showTip(document.querySelector(term.hash).textContent, box.left - 12, box.top);
+  }
   showTip();
   const title = event.target.closest(".region")?.querySelector("title");
   if (!title) return;
@@ -131,11 +129,13 @@ addEventListener("click", async (event) => {
   if (event.target.closest(".term")) return event.preventDefault(); // its tip is already showing
   const button = event.target.closest("[data-action]");
   if (!button) return;
+  const text = (button.dataset.text ??= button.textContent);
   try {
-    tipAbove(button, await actions[button.dataset.action](button.closest("[data-file]")));
+    button.textContent = (await actions[button.dataset.action](button.closest("[data-file]"))) ?? text;
   } catch {
-    tipAbove(button, "The browser did not allow that. Save the file instead.");
+    button.textContent = "The browser refused; save the file instead";
   }
+  setTimeout(() => (button.textContent = text), 4000);
 });
 
 // Paper cannot be clicked, so everything that is folded opens for printing.

@@ -69,7 +69,7 @@ def _read_block(
     written = [name for name in records.names[1:] if name not in covariates]
     features = corner.describe(written, records.titles)
     return tabulate(
-        records, id=records.names[0], features=features, covariates=covariates, names=names
+        records, id=records.names[0], features=features, covariates=covariates, column_names=names
     )
 
 

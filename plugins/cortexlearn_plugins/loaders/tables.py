@@ -38,7 +38,7 @@ def load_tables(
     id: str | None = None,
     atlas: str | None = None,
     covariates: Sequence[str] = (),
-    names: Mapping[str, str] | None = None,
+    column_names: Mapping[str, str] | None = None,
 ) -> FeatureTable:
     """Read a file's table, or merge the tables on a workbook's visible sheets.
 
@@ -47,14 +47,20 @@ def load_tables(
     """
 
     def read(sheet: Sheet) -> FeatureTable:
-        if table := read_blocks(sheet, covariates, names):
+        if table := read_blocks(sheet, covariates, column_names):
             return table
         records = Records.from_sheet(sheet)
         if not _has_a_row_a_region(records):
-            return tabulate(records, id=id, atlas=atlas, covariates=covariates, names=names)
+            return tabulate(
+                records, id=id, atlas=atlas, covariates=covariates, column_names=column_names
+            )
         corner = records.names[0]
         return tabulate(
-            records.transposed(), id=corner, atlas=atlas, covariates=covariates, names=names
+            records.transposed(),
+            id=corner,
+            atlas=atlas,
+            covariates=covariates,
+            column_names=column_names,
         )
 
     sheets = read_sheets(path)

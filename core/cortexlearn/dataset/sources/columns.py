@@ -35,7 +35,7 @@ def tabulate(
     atlas: str | None = None,
     covariates: Collection[str] = (),
     features: Mapping[str, Feature] | None = None,
-    names: Mapping[str, str] | None = None,
+    column_names: Mapping[str, str] | None = None,
 ) -> FeatureTable:
     """Make a feature table of named columns, with ids, numbers and anatomy worked out.
 
@@ -54,7 +54,7 @@ def tabulate(
         Columns that must not become features.
     features : mapping of str to Feature, optional
         The columns whose anatomy the caller knows. That of the rest is inferred.
-    names : mapping of str to str, optional
+    column_names : mapping of str to str, optional
         The study's table of names: what to read in place of a column's own name.
 
     Returns
@@ -78,7 +78,7 @@ def tabulate(
     records = widen(records, find_id_column(records, id), atlas)
     id_column = find_id_column(records, id)
     subjects, people = _subjects(records, id_column)
-    renamed = {plain(old): new for old, new in (names or {}).items()}
+    renamed = {plain(old): new for old, new in (column_names or {}).items()}
     columns, inferred = {}, []
     for j, written in enumerate(records.names):
         if written and j != id_column:

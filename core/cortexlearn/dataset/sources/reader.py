@@ -60,7 +60,7 @@ def read_sources(
     """
     atlas = atlas_name(atlas) if atlas else None
     context: dict[str, Any] = {"atlas": atlas, "id": id, "covariates": tuple(covariates)}
-    context["names"] = names = dict(names or {})
+    context["column_names"] = names = dict(names or {})
     tables, loaders, swept_up = [], {}, set()
     for source in [sources] if isinstance(sources, Source) else sources:
         if not isinstance(source, str | Path):
@@ -195,8 +195,8 @@ def _load(
 ) -> FeatureTable:
     with reading(path):
         loaded = call_loader(entry, path, exclude=tuple(exclude), **context)
-        if "names" in named(load_target(entry.component), names=None):  # it has applied them
-            context = context | {"names": {}}
+        if named(load_target(entry.component), column_names=None):  # it has applied them
+            context = context | {"column_names": {}}
         table = _as_table(loaded, context, path.name)
         faults = {name: fault.at(path) for name, fault in table.faults.items()}
         table = replace(table, faults=faults, paths=table.paths or (path.absolute(),))
@@ -218,7 +218,7 @@ def _as_table(
         and frame.index.is_unique
         and set(frame.columns.tolist()) == set(loaded.features)
         and all(dtype == "float64" or dtype.kind == "O" for dtype in set(frame.dtypes))
-        and not any(match_name(name, loaded.features) for name in context["names"])
+        and not any(match_name(name, loaded.features) for name in context["column_names"])
     ):
         return replace(loaded, frame=frame)
     # A table put together by hand gets the conversions and checks of a plain DataFrame.

@@ -276,6 +276,8 @@ def _apply_each(
     models: Sequence[Saved], new: NewSubjects, prevalence: float | None
 ) -> list[Answers]:
     """A share of patients means nothing to a contrast of two diseases, so that does not get it."""
+    if prevalence is not None and not any(model.groups for model in models):
+        raise InputError("--prevalence is for contrasts, and these models have none", "Remove it.")
     has_controls = [bool(model.groups and control_likeness(model.groups[-1])) for model in models]
     return [
         model.apply(replace(new, prevalence=prevalence if own or not any(has_controls) else None))

@@ -9,6 +9,7 @@ import pytest
 from sklearn.preprocessing import MinMaxScaler
 
 from cortexlearn import InputError, Preprocessor, predict
+from cortexlearn.cli.prediction_display import print_prediction
 from cortexlearn.persistence.models.files import read_models
 from cortexlearn.persistence.models.model import Model
 from cortexlearn.persistence.models.pipeline import Pipeline
@@ -91,6 +92,31 @@ def test_a_category_may_come_ready_made_and_in_another_spelling(stack):
     ready = people.assign(Grade=np.where(people["code"] > 2, "HIGH", "Low")).drop(columns="code")
     found = (predict(stack[0], table, participants=own).subjects for own in (people, ready))
     pd.testing.assert_frame_equal(*found)
+
+
+def test_three_classes_and_a_number_from_two_blocks_share_a_file(tmp_path, capsys):
+    def cohort(seed):
+        table = make_table(seed, rows=90, effect=2.5, groups=("a", "b", "c"))
+        people = table[["subject", "group"]].assign(hand=["left", "right", "right"] * 30)
+        return table.drop(columns="group"), people.assign(score=table["f02"] + table["f03"])
+
+    study = QUICK | {
+        "contrasts": {"all": ["a", "b", "c"]},
+        "targets": {"score": {"column": "score"}},
+        "feature_sets": {"mixed": ["f0*", "hand"]},
+    }
+    table, people = cohort(0)
+    results = run(table, study, tmp_path, participants=people)
+    table, people = cohort(1)
+    found = predict(results, table, participants=people, explain=1, prevalence=0.2)
+    assert found.validation["verdict"].tolist() == ["above_chance"] * 2
+    classes = found.subjects.query("contrast == 'all'")
+    ratios = classes.filter(like="probability").to_numpy() / classes.filter(like="threshold")
+    assert (
+        np.array(["a", "b", "c"])[ratios.to_numpy().argmax(axis=1)] == classes["predicted"]
+    ).all()
+    print_prediction(found, found.write(tmp_path / "p.csv"))
+    assert "Adjusted r" in capsys.readouterr().out
 
 
 def test_a_sided_model_needs_the_side_and_averages_where_it_is_unknown(tmp_path):
@@ -236,11 +262,14 @@ def test_signatures_leave_most_of_a_row_unknown(trained):
     [
         ({"classifiers": {"knn": {}}}, "'knn' needs its training rows"),
         ({"preprocess": {"minmax": {}}}, "the step 'minmax'"),
-        ({"preprocess": {"confounds": {"columns": ["ward"]}}}, "under 5 people"),
+        ({"preprocess": {"confounds": {"columns": ["ward"]}}}, "under 5 people share"),
+        ({"feature_sets": {"all": ["f0*", "rare"]}}, "under 5 people have a value of rare"),
     ],
 )
 def test_the_run_says_why_a_model_is_private(tmp_path, sections, why):
     table = make_table().assign(ward=["a", "b"] * 23 + ["c"] * 2)
+    if "feature_sets" in sections:
+        table.loc[:2, "rare"] = [1.5, 2.5, 3.5]
     plugins = [Preprocessor("minmax", MinMaxScaler)]
     with pytest.warns(UserWarning, match=rf"\.private\.json .*{why}"):
         run(table, make_study(**sections), tmp_path, plugins=plugins)

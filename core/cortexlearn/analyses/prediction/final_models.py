@@ -12,6 +12,7 @@ import numpy as np
 
 from cortexlearn._utils.arrays import Ints
 from cortexlearn._utils.numbers import series
+from cortexlearn._utils.phrases import listing
 from cortexlearn.analyses.prediction.cells import (
     Candidate,
     LoadOutcomes,
@@ -177,6 +178,10 @@ def _why_private(plan: TargetPlan, saved: SavedPipeline) -> Iterator[str]:
                 yield f"the step '{step.name}' may keep its training rows"
     rows, covariates = _training_rows(plan), plan.covariates
     person = person_codes(plan.dataset)
+    known = (~np.isnan(plan.problems[saved.feature_set].feature_set.X)[rows]).sum(axis=0)
+    if len(rare := np.flatnonzero((known > 0) & (known < FEWEST_SHOWN))):
+        names = listing((saved.inputs.features[place].name for place in rare), 3)
+        yield f"under {FEWEST_SHOWN} people have a value of {names}"
     own = plan.target.rows
     if (
         min(level_sizes(plan.target.strata(plan.target.y[own]), person[own]).values())

@@ -182,11 +182,9 @@ def _why_private(plan: TargetPlan, saved: SavedPipeline) -> Iterator[str]:
     if len(rare := np.flatnonzero((known > 0) & (known < FEWEST_SHOWN))):
         names = listing((saved.inputs.features[place].name for place in rare), 3)
         yield f"under {FEWEST_SHOWN} people have a value of {names}"
-    own = plan.target.rows
-    if (
-        min(level_sizes(plan.target.strata(plan.target.y[own]), person[own]).values())
-        < FEWEST_SHOWN
-    ):
+    target = plan.target
+    classes = level_sizes(target.strata(target.y[target.rows]), person[target.rows])
+    if min(classes.values()) < FEWEST_SHOWN:
         yield f"a class has fewer than {FEWEST_SHOWN} people"
     for name in covariates.columns.values():
         values = values_of(plan.dataset, name)[rows]

@@ -99,7 +99,7 @@ class Model(Saved):
         )
         if new.as_is:
             doubts = statuses(faults, as_is=False)
-            frame["caution"] = np.where(doubts == status, None, doubts)
+            frame["caution"] = pd.Series(doubts).mask(doubts == status)
         if new.controls:
             frame["used_as_control"] = np.any([part.is_control for part in parts], axis=0)
         if truth is not None:

@@ -72,7 +72,7 @@ _DESCRIPTIONS = {
     "globalmean": "Each region was set against the scan's own mean of that measure, as a $method.",
     "asymmetry": "For each pair of regions we derived the asymmetry: left less right, over their"
     " mean. It replaced the two sides (replace = $replace).",
-    "magnitude": "We added features' absolute distances from their training medians (of: $of).",
+    "magnitude": "For $of features, we added the absolute distance from the training median.",
     "deviation": "Features were turned into z-scores against a reference group, given its"
     " covariates. The reference was $reference. The covariates were $columns. Their absolute"
     " values were used (absolute = $absolute).",
@@ -94,7 +94,8 @@ _DESCRIPTIONS = {
     "rf": "We fitted a random forest.",
     "weighted-kernel": "We fitted kernel ridge regression to the class labels, with the $kernel"
     " kernel. Each standardised feature was first weighted by its absolute t statistic to the power"
-    " “focus”, and unless that was 0, by how well its measure separated the classes.",
+    " “focus”, and unless that was 0, by how well its measure separated the classes. Where"
+    " “derived” was false, derived features were left out.",
     "ridge": "We fitted ridge regression.",
     "elastic-net": "We fitted linear regression with an elastic-net penalty.",
     "svr": "We fitted support vector regression with the $kernel kernel.",

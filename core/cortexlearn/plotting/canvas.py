@@ -14,6 +14,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import Any, ParamSpec, cast
 from urllib.parse import quote
 
@@ -22,6 +23,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Transform, blended_transform_factory
 
@@ -155,11 +158,17 @@ def _make_room(axes: Axes, points: float) -> None:
         axes.set_position((box.x0, box.y0 * old / new, box.width, box.height * old / new))
 
 
+@lru_cache(maxsize=1024)
+def _width(text: str) -> float:
+    """Of a line of text, in points."""
+    return float(text_to_path.get_text_width_height_descent(text, FontProperties(), False)[0])
+
+
 def legend(axes: Axes, handles: Mapping[Any, Any]) -> None:
     """A key above the plot, where it covers nothing, in as many columns as fit."""
     labels = [fit(name, 44) for name in handles]
-    room = axes.bbox.width * 72 / axes.figure.dpi + 8
-    widths = np.array([23 + 4 * len(label) for label in labels])
+    room = axes.bbox.width * 72 / axes.figure.dpi + 14
+    widths = np.array([23 + _width(label) for label in labels])
     columns = len(labels)
     while columns > 1 and sum(map(max, np.array_split(widths, columns))) > room:
         columns -= 1

@@ -148,13 +148,17 @@ def plot_confusion(
     margin = 20 + 4.6 * min(14, max(map(len, names)))
     axes = axes_for(ax, 2.2 if few else 3.4, left=margin, bottom=38 if few else margin)
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, ec="white", lw=1.5 if few else 0.5)
-    for (y, x), share in np.ndenumerate(shares) if size <= 7 else ():
+    for (y, x), share in np.ndenumerate(shares):
         text = f"{fixed(counts[y, x], int(few)).removesuffix('.0')}\n{percent(share, 0)}"
+        if size > 6:
+            text = f"{100 * share:.0f}" if share >= 0.05 and size <= 16 else ""
         colour = "white" if share > 0.6 else INK
-        axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=colour)
+        axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=colour, size=7)
     axes.set_xticks(np.arange(size) + 0.5, names, rotation=0 if few else 90)
     axes.set_yticks(np.arange(size) + 0.5, names)
-    axes.set(xlabel="Predicted", ylabel="True", ylim=(size, 0))
+    axes.set(
+        xlabel="Predicted" + " (% of the true class)" * (size > 6), ylabel="True", ylim=(size, 0)
+    )
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     return stamp(axes, cell.warning)

@@ -167,7 +167,7 @@ class Cell:
         if self.key.selector == STACKED:
             return f"{self.key.feature_set} (stack)"
         keys = [cell.key for cell in self.question.pipelines if cell.key.selector != STACKED]
-        parts = [part for part in (1, 2, 3) if len({key[part] for key in keys}) > 1] or [2, 3]
+        parts = [part for part in (1, 2, 3) if len({key[part] for key in keys}) > 1] or [3]
         return " · ".join(self.key[part] for part in parts)
 
     @property

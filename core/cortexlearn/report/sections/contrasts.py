@@ -146,7 +146,8 @@ def _checks(question: Question) -> Iterator[Block]:
         ahead = curve["threshold"][curve["net_benefit"] > curve["treat_all"].clip(lower=0)]
         span = f", all between {fixed(ahead.min())} and {fixed(ahead.max())}" * (len(ahead) > 1)
         caption = (
-            "Acting on the model gives more net benefit than acting on everyone or on no one at"
+            f"For {the_group(first['class'])}, acting on the model gives more net benefit than"
+            " acting on everyone or on no one at"
             f" {len(ahead) or 'none'} of {len(curve)} thresholds{span}."
         )
         yield picture(plotting.plot_net_benefit, cell, "Decision curve", caption)

@@ -76,7 +76,8 @@ def _contrast(question: Question, pairs: dict[tuple[str, str], pd.DataFrame]) ->
             )
         if (table := table[table["p_value"].notna()]).empty:
             continue
-        yield from _pair(question, table, (a, b), which)
+        blocks = _pair(question, table, (a, b), which)
+        yield from [Fold(f"{a} against {b}", blocks)] if which else blocks
 
 
 def _pair(

@@ -149,7 +149,7 @@ def _by_classifier(cell: Cell, in_full: bool) -> Iterator[Block]:
     caption = (
         f"The best ranked feature of {own.label} is “{names.label(first)}”, with an importance of"
         f" {fixed(table.at[first, classifier], 1)}, against a mean of {fixed(mean[first], 1)} over"
-        f" all {table.shape[1]} classifiers or regressors."
+        f" all {table.shape[1]} {cell.question.kind.estimators}."
     )
     title = "Importance by classifier"
     if in_full:

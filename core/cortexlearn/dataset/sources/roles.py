@@ -50,12 +50,12 @@ def choose_features(table: FeatureTable, covariates: Collection[str]) -> Feature
         if name in table.faults:
             raise table.faults[name]
     if left_out := [name for name in unknown if features[name].role == "covariate"]:
+        count = counted(len(left_out), "numeric column")
         message = (
-            f"Left out of the features: {counted(len(left_out), 'numeric column')} of no known "
-            f"anatomy, which could give the label away ({listing(left_out)}). To use such a "
-            "column, name it in [feature_sets]."
+            f"Features only if [feature_sets] names them: {count} of no known anatomy, which "
+            "could give the label away."
         )
-        table = table.noting(Finding("columns", message))
+        table = table.noting(Finding("columns", message, detail=listing(left_out)))
     if optional := sorted({str(features[name].measure) for name in table.named("optional")}):
         message = f"Features only if [feature_sets] names them: {listing(optional)}."
         table = table.noting(Finding("measures", message, "note"))

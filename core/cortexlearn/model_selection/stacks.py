@@ -18,6 +18,8 @@ from cortexlearn.model_selection.outcomes import InnerScores, Outcome, Selection
 from cortexlearn.model_selection.scorers import TIE_DIGITS
 from cortexlearn.targets.base import Target
 
+_PRICE = 4  # of a member: Akaike's 2, doubled since cross-validated scores vary twice as much
+
 
 class Member(NamedTuple):
     """A member's outcome in one fold, and which scans of the dataset have any of its values."""
@@ -46,8 +48,6 @@ def fit_blend(
 
     `balancing` weights the rows, so that a member earns nothing by knowing their nuisances.
     """
-    from scipy.optimize import nnls
-
     response, weight = target.response(y)
     weight = weight if balancing is None else balancing  # which also balances the classes
     share = (weight / weight.sum()).reshape(-1, *[1] * (response.ndim - 1))
@@ -58,10 +58,24 @@ def fit_blend(
     design = design.reshape(len(member_scores), -1).T
     spread = np.maximum(np.linalg.norm(design, axis=0), 1e-300)
     wanted = ((response - offset) * np.sqrt(share)).ravel()
-    weights = nnls(design / spread, wanted)[0]
+    weights = _sparse_weights(design / spread, wanted, 1 / np.sum(share**2))
     # Where no member shows skill, the rows are still ranked, by all the members alike.
     floor = 1e-6 * np.linalg.norm(wanted) * (spread > 1e-100)
     return Blend(centres=centres, weights=np.maximum(weights, floor) / spread, offset=offset)
+
+
+def _sparse_weights(design: Floats, wanted: Floats, n: float) -> Floats:
+    """Non-negative least squares, less each member that does not pay its way among `n` people."""
+    from scipy.optimize import nnls
+
+    kept = np.ones(design.shape[1], bool)
+    while kept.sum() > 1:
+        fewer = [kept & (np.arange(len(kept)) != place) for place in np.flatnonzero(kept)]
+        errors = [nnls(design * members, wanted)[1] ** 2 for members in (kept, *fewer)]
+        if min(errors[1:]) > errors[0] * (1 + _PRICE / n):
+            break
+        kept = fewer[int(np.argmin(errors[1:]))]
+    return np.asarray(nnls(design * kept, wanted)[0])
 
 
 def member_scores(members: Sequence[Member]) -> tuple[Floats, Floats]:

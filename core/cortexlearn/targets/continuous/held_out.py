@@ -74,7 +74,8 @@ class HeldOutValues:
         count = len(sums)
         if count < 2:
             return np.nan
-        return float(t_margin(np.sqrt(sums @ sums * count / (count - 1) / self.overlap), count - 1))
+        variance = sums @ sums * count / (count - 1) * self._inflation / self.overlap
+        return float(t_margin(np.sqrt(variance), count - 1))
 
     def estimates(self) -> dict[str, float]:
         """`n`, and each metric with its interval."""
@@ -84,7 +85,7 @@ class HeldOutValues:
         with np.errstate(divide="ignore", invalid="ignore"):
             ratio = 1 - found["r2"]
             influence = (error**2 - ratio * spread) / spread.mean()
-            unexplained = _on_log_scale(ratio, self.margin(influence) * self._inflation**0.5)
+            unexplained = _on_log_scale(ratio, self.margin(influence))
         return {
             "n": len(np.unique(self.subject)),
             **_on_log_scale(found["mae"], self.margin(np.abs(error))).columns("mae"),
@@ -98,9 +99,9 @@ class HeldOutValues:
         """The number of splits in a repeat."""
         return int(split_numbers(self.repeat, self.fold).max() + 1) / len(np.unique(self.repeat))
 
-    @property
+    @cached_property
     def _inflation(self) -> float:
-        """How many times more r and R² vary than those of a fixed model."""
+        """How many times more the scores vary than those of a fixed model."""
         n_repeats, r = len(np.unique(self.repeat)), correlation(self.y, self.predicted)
         return overlap_correction(self._n_folds, n_repeats, r) if self.cross_validated else 1.0
 
@@ -108,7 +109,7 @@ class HeldOutValues:
         """Pearson's r, with an interval from its influence function on Fisher's z scale."""
         r = correlation(self.y, self.predicted)
         a, b = ((v - v.mean()) / (v.std() or 1.0) for v in (self.y, self.predicted))
-        margin = self.margin(a * b - r * (a**2 + b**2) / 2) * self._inflation**0.5
+        margin = self.margin(a * b - r * (a**2 + b**2) / 2)
         z = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
         margin /= max(1 - r**2, 1e-12)
         # A cross-validated r below 0 is an artefact, so its upper margin then starts at 0.

@@ -153,7 +153,7 @@ def _panels(
     frame: pd.DataFrame, about: list[Feature], drawn: Mapping[Geometry, list[int]], summed: bool
 ) -> list[_Panel]:
     """A panel for each column, atlas and measure, in that order."""
-    panels = []
+    panels, atlases = [], sum(not geometry.in_sections for geometry in drawn)
     for column, values in zip(frame.columns, frame.to_numpy(float).T, strict=True):
         for geometry, rows in drawn.items():
             paintings: dict[str, Painting] = {}
@@ -167,6 +167,8 @@ def _panels(
             for measure, painting in paintings.items():
                 title = ": ".join(filter(None, [str(column), measure]))
                 title = title if column else capitalised(title)
+                if atlases > 1 and not geometry.in_sections:
+                    title += f" ({about[rows[0]].atlas})"
                 panels.append(_Panel(title, str(column), geometry, painting))
     return panels
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from cortexlearn._utils.numbers import METRICS, estimate, score
+from cortexlearn._utils.numbers import METRICS, estimate, is_rate, score
 from cortexlearn.anatomy.labels import capitalised
 from cortexlearn.plotting.canvas import (
     BLUE,
@@ -98,12 +98,12 @@ def plot_audit(results: Results, *, contrast: str | None = None, ax: Axes | None
 
 
 def count_curve(cell: Cell) -> tuple[pd.DataFrame, str, int]:
-    """A cell's scores at the counts that half the folds reached, their metric and their peak."""
-    curve, metric = cell.table("feature_counts"), "accuracy" if cell.question.counts else "r"
+    """A cell's scores at the counts that half the folds reached, their metric and their best."""
+    curve, metric = cell.table("feature_counts"), "accuracy" if cell.question.counts else "mae"
     if len(curve) < 2 or len(curve := curve[curve["coverage"] >= 0.5]) < 2:
         return pd.DataFrame(), metric, 0
     curve = curve.sort_values("n_features")
-    return curve, metric, int(curve[metric].fillna(-1).argmax())
+    return curve, metric, int(curve[metric].argmax() if is_rate(metric) else curve[metric].argmin())
 
 
 @styled
@@ -114,7 +114,7 @@ def plot_feature_counts(
     pipeline: Pipeline = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """Plot held-out scores against the number of features, and mark the peak.
+    """Plot held-out scores against the number of features, and mark the best.
 
     A headline that chooses among pipelines has no such curve, so that of the best is drawn.
 
@@ -133,7 +133,7 @@ def plot_feature_counts(
     cell = cell.question.pipelines[0] if cell.key.auto else cell
     curve, metric, peak = count_curve(cell)
     required(curve, "curve over feature counts", "Choose a pipeline with a selector.")
-    axes, counts, handles = axes_for(ax, 2.7, left=40), curve["n_features"].to_numpy(), {}
+    axes, counts, handles = axes_for(ax, 2.7, left=42), curve["n_features"].to_numpy(), {}
     lines = {metric: (INK, 1.4), "sensitivity": (RED, 0.7), "specificity": (COLOURS[5], 0.7)}
     for name, (colour, width) in lines.items():
         if name in curve:
@@ -143,12 +143,13 @@ def plot_feature_counts(
         points = leaky[["n_features", metric]].to_numpy(float).T
         [handles[f"Leaky {METRICS[metric]} (optimistic)"]] = axes.plot(*points, ":", c=GREY, lw=1)
     top = curve[metric].iloc[peak]
-    [handles[f"Peak: {score(metric, top)} with {counts[peak]}"]] = axes.plot(
+    [handles[f"Optimum: {score(metric, top)} with {counts[peak]}"]] = axes.plot(
         counts[peak], top, "o", ms=6, mfc="white", mec=INK, mew=1.3, zorder=4, clip_on=False
     )
     _count_axis(axes, counts[0], counts[-1])
     metric_axis(axes.yaxis, metric)
-    axes.set(ylim=(min(0, curve[metric].min()), 1.02), ylabel="Held-out score")
+    if is_rate(metric):
+        axes.set(ylim=(0, 1.02), ylabel="Held-out score")
     legend(axes, handles)
     return stamp(axes, cell.warning)
 

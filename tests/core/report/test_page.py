@@ -186,6 +186,24 @@ def test_a_target_a_stack_and_sides_are_explained(clinical):
     assert set(table(clinical, "residuals")["Level"]) >= {"sex: F", "site: north"}
 
 
+def test_a_target_with_no_label_and_no_anatomy_gets_every_optional_part(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(40, 9)), columns=MARKERS)
+    frame = frame.assign(subject=[f"s{n}" for n in frame.index], age=40 + 9 * frame[MARKERS[0]])
+    study = {
+        "targets": {"age": "age"},
+        "selectors": {"ttest": {}},
+        "regressors": {"ridge": {"alpha": 1.0}},
+        "validation": QUICK | {"permutations": 2, "audit": True, "learning_curve": [0.5, 1.0]},
+    }
+    results = run_study(study, tmp_path, features=frame, jobs=1)
+    curve = results.tables["regression_feature_counts"].query("protocol == 'nested'")
+    best = curve.loc[curve["mae"].idxmin(), "n_features"]
+    assert f"Mean absolute error is best with {best} features" in section(results, "results")
+    for title in ("Permutation test", "Learning curve", "What a leaky protocol would claim"):
+        assert title in section(results, "checks")
+
+
 def test_the_methods_tell_what_ran_and_cite_it(full):
     said = section(full, "methods")
     for expected in ("had 3 stratified folds", "inner loop of 2", "19 permutations", "the seed 0"):

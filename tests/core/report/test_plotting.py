@@ -57,7 +57,7 @@ def test_the_peak_of_the_accuracy_curve_is_marked(full):
     top = stored.loc[stored["accuracy"].idxmax()]
     lines = labelled(plotting.plot_feature_counts(full, pipeline="nb"))
     assert lines["Accuracy"].get_ydata().tolist() == stored["accuracy"].tolist()
-    peak = lines[f"Peak: {top['accuracy']:.1%} with {top['n_features']}"]
+    peak = lines[f"Optimum: {top['accuracy']:.1%} with {top['n_features']}"]
     assert peak.get_xydata().tolist() == [[top["n_features"], top["accuracy"]]]
 
 

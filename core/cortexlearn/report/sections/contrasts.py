@@ -133,12 +133,11 @@ def _checks(question: Question) -> Iterator[Block]:
         ]
         error = f"probabilities are off by {fixed(first['calibration_error'])} on average"
         caption = f"For {the_group(first['class'])}, {series([error, *fitted])}."
-        caption += " Probabilities are for this cohort's prevalence."
+        caption += " Probabilities allow for how common each class is in this cohort."
         if pd.notna(first["threshold"]):
             caption += (
-                f" A scan is called {first['class']} above a probability of about"
-                f" {fixed(first['threshold'])}, which need not be 0.5: the call weighs the classes"
-                " as the model was trained to, and the probability by how common they are."
+                f" The predicted class need not change at 0.5: here a scan is called"
+                f" {first['class']} above a probability of about {fixed(first['threshold'])}."
             )
         yield picture(plotting.plot_calibration, cell, "Calibration", caption)
     if len(curve := cell.table("net_benefit")):

@@ -139,11 +139,12 @@ def feature_counts(cell: Cell) -> Iterator[Picture]:
     own = cell.question.pipelines[0] if cell.key.auto else cell
     curve, metric, peak = count_curve(own)
     if len(curve):
-        top, whose = curve.iloc[peak], f"For the best pipeline, {own.label}, " * cell.key.auto
+        top, whose = curve.iloc[peak], f"For the best pipeline, “{own.label}”, " * cell.key.auto
         caption = (
-            f"{capitalised(whose + METRICS[metric])} peaks at {score(metric, top[metric])} with"
-            f" {counted(top['n_features'], 'feature')}. A peak is chosen with hindsight: the nested"
-            f" score, with the number chosen in each fold, is {score(metric, own.row[metric])}."
+            f"{capitalised(whose + METRICS[metric])} is best with"
+            f" {counted(top['n_features'], 'feature')}: {score(metric, top[metric])}. That is"
+            " chosen with hindsight. With the number chosen in each fold, the nested score is"
+            f" {score(metric, own.row[metric])}."
         )
         yield picture(plotting.plot_feature_counts, own, "Scores by number of features", caption)
 

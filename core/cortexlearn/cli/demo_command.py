@@ -39,6 +39,9 @@ audit = true
 features = ["surfaces.thickness"]
 permutations = 999
 
+[norms]
+reference = "control"
+
 [report]
 describe = ["source"]
 """

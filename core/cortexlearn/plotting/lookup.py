@@ -13,7 +13,7 @@ from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.numbers import series
 from cortexlearn._utils.phrases import listing, suggest
 from cortexlearn.anatomy.feature import Feature
-from cortexlearn.anatomy.labels import feature_name
+from cortexlearn.anatomy.labels import SIDES, capitalised, feature_name
 from cortexlearn.record.cells import KEYS, NESTED, PIPELINE, STACKED, Key, rows_by_cell
 from cortexlearn.results import Results
 from cortexlearn.statistics.verdicts import Verdict
@@ -58,6 +58,9 @@ class Names:
     def label(self, name: str) -> str:
         """A feature's name in words, with its atlas where that tells features apart."""
         feature = self.feature(name)
+        if feature.hemisphere and not feature.region and name.startswith(f"{feature.measure}."):
+            surface, vertex = name.split(".", 1)[1].rsplit(".", 2)[::2]  # surfaces.NAME.lh.VERTEX
+            return f"{capitalised(surface)}, {SIDES[feature.hemisphere].lower()} vertex {vertex}"
         ambiguous = self._several_atlases and feature.atlas and feature.measure != "subcortical"
         return feature_name(feature) + (f" ({feature.atlas})" if ambiguous else "")
 

@@ -168,7 +168,7 @@ def test_a_map_shows_the_stored_value_of_each_region(full):
 
 def test_table_one_has_every_group_and_the_flow_adds_up(full):
     shown, people = table(full, "table-1").set_index("Variable"), full.record.participants
-    assert shown.loc["People"].tolist()[:3] in (["19", "21", "40"], ["21", "19", "40"])
+    assert {f"{PATIENT} (n = 19)", f"'{CONTROL} (n = 21)"} < set(shown)
     assert shown.at["age", "All (n = 40)"].startswith(f"{people['age'].mean():.1f} ± ")
     assert "Of 42 subjects that were found, 40 were analysed" in section(full, "cohort")
 

@@ -26,8 +26,9 @@ def answer(question: Question, asked: str, performance: str, plain: list[str]) -
     row, metric, name = cell.row, f"adjusted_{yardstick.metric}", METRICS[yardstick.metric]
     nuisances = series(row["adjusted_for"].split(", "))
     useful = f"a useful score ({name} {yardstick.useful:g})"
+    weakly = ", but only weakly" * bool(row[metric] < yardstick.useful)
     reply = {
-        Verdict.ABOVE_CHANCE: f"Yes: {performance}.",
+        Verdict.ABOVE_CHANCE: f"Yes{weakly}: {performance}.",
         Verdict.CONFOUNDED: f"Only through {nuisances}: among people who are alike in that, the"
         f" {name} falls from {score(metric, row[yardstick.metric])} to"
         f" {score(metric, row[metric])}.",

@@ -66,7 +66,7 @@ def _by_group(name: str, title: str, table: list[Row], by: str, sizes: Mapping[s
     headings = {g: f"{'All' if g == EVERYONE else g}\n(n = {n:,.0f})" for g, n in sizes.items()}
     compared = len(sizes.keys() - {EVERYONE}) > 1
     people = {"Variable": "People"} | {headings[g]: f"{n:,.0f}" for g, n in sizes.items()}
-    rows = {(PEOPLE, ""): people | ({"p": ""} if compared and table else {})}
+    rows = {} if table else {(PEOPLE, ""): people}
     tests: dict[str, float] = {}
     for entry in table:
         column, level = entry["column"], "" if pd.isna(entry["level"]) else str(entry["level"])

@@ -14,7 +14,7 @@ from cortexlearn.analyses.norms.centiles import CENTILES
 from cortexlearn.analyses.norms.covariates import Covariates
 from cortexlearn.analyses.norms.norms import EXTREME, Norms
 from cortexlearn.analyses.norms.tables import age_bands, stored_norms
-from cortexlearn.anatomy.labels import feature_name, unit_name
+from cortexlearn.anatomy.labels import unit_name
 from cortexlearn.plotting.brain import plot_regions
 from cortexlearn.plotting.canvas import COLOURS, GREY, axes_for, figure_of, fit, legend, styled
 from cortexlearn.plotting.lookup import table_of
@@ -78,7 +78,7 @@ def plot_centiles(
         y = centiles.values(bands[["z"]].to_numpy(), there)[:, 0]
         [handles[f"Mean of {group}"]] = axes.plot(x, y, "o-", color=colour, lw=0.7, ms=3)
     unit = f" ({unit_name(about.unit)})" if about.unit else ""
-    axes.set(xlim=(ages[0], ages[-1]), xlabel="Age", ylabel=fit(feature_name(about) + unit, 44, 2))
+    axes.set(xlim=(ages[0], ages[-1]), xlabel="Age", ylabel=fit(norms.labels[column] + unit, 44, 2))
     axes.xaxis.set_visible(bool(span))
     legend(axes, handles)
     return figure_of(axes)

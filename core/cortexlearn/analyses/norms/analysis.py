@@ -225,7 +225,7 @@ def _check_size(X: Floats, person: Ints) -> None:
     if (people := len(np.unique(person))) < FEWEST_PEOPLE:
         cause = f"norms need {FEWEST_PEOPLE} people in the reference group, and it has {people}"
         raise InputError(cause, "Add people, pool groups in `reference`, or remove [norms].")
-    if not has_norm(X).any():
+    if not (has_norm(X) & ((~np.isnan(X)).sum(axis=0) >= FEWEST_PEOPLE)).any():
         cause = "every feature is constant or mostly missing in the reference group"
         raise InputError(cause, "Name others in `features`.")
 

@@ -28,7 +28,8 @@ _SHIFT = 0.05  # of a feature's typical value; it gives zero a logarithm
 _SITE_PENALTIES = (0.3, 3, 15, 100)
 # For a straight line, for the curvature in age, and for a site.
 _MEAN_PENALTIES = [(0.3, *pair) for pair in product((1e-3, 0.03, 1, 30), _SITE_PENALTIES)]
-_SPREAD_PENALTIES = [(a, a / 100, b) for a, b in product((30, 300, 1e4), (10, 40, 1e3))]
+_SPREAD_PENALTIES = [(a, a / 10, b) for a, b in product((30, 300, 1e4), (10, 40, 1e3))]
+_FAR = 4.0  # no reference group is large enough to tell how rare a z-score beyond this is
 _CELLS = 2_000_000  # values that are fitted at once, which bounds the memory
 
 
@@ -82,10 +83,11 @@ class Centiles(Stored):
     def z_scores(self, X: Floats, expected: Expected) -> Floats:
         """Wallace's approximation takes Student's t to z, since the spread is only an estimate."""
         t = to_normal((self.transformed(X) - expected.mean) / expected.spread, self.shapes)
-        return np.asarray(np.sign(t) * np.sqrt(self._wallace * np.log1p(t**2 / self.freedom)))
+        return _far_tails(np.sign(t) * np.sqrt(self._wallace * np.log1p(t**2 / self.freedom)))
 
     def values(self, z: float | Floats, expected: Expected) -> Floats:
         """The values that would have this z-score."""
+        z = _far_tails(z, np.sinh)
         t = np.sign(z) * np.sqrt(self.freedom * np.expm1(z**2 / self._wallace))
         y = expected.mean + expected.spread * from_normal(t, self.shapes)
         bent = np.where(self.power == 0, np.exp(y.clip(max=50)), (1 + y / 2).clip(min=0) ** 2)
@@ -108,6 +110,12 @@ def has_norm(X: Floats) -> Bools:
     count, ordered = (~np.isnan(X)).sum(axis=0), np.sort(X, axis=0)
     median = np.take_along_axis(ordered, (count[None] - 1).clip(min=0) // 2, axis=0)
     return np.asarray((count >= FEWEST_VALUES) & (2 * (median == X).sum(axis=0) < count))
+
+
+def _far_tails(z: float | Floats, bend: np.ufunc = np.arcsinh) -> Floats:
+    """Slow the growth of far z-scores, as failed scans are commoner than any fitted tail says."""
+    near = np.clip(z, -_FAR, _FAR)
+    return np.asarray(near + bend(z - near))
 
 
 def _box_cox(X: Floats, power: Floats) -> Floats:

@@ -91,7 +91,7 @@ class Design(Stored):
             else np.isnan(table.numbers(name))
             for name, term in self.terms.items()
         ]
-        return np.array(columns, dtype=bool).reshape(-1, len(covariates.age)).T
+        return np.array(columns, dtype=bool).reshape(len(columns), len(covariates.age)).T
 
     def at_site(self, scans: Bools) -> Bools:
         """(scans, terms): true for the site of these scans."""

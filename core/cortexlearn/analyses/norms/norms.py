@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from cortexlearn.analyses.norms.centiles import Centiles
 from cortexlearn.analyses.norms.covariates import Covariates
 from cortexlearn.anatomy.feature import Feature
 from cortexlearn.anatomy.hemispheres import pair_hemispheres
+from cortexlearn.anatomy.labels import feature_name
 from cortexlearn.dataset.findings import Finding
 
 FEWEST_PEOPLE = 20
@@ -57,6 +59,13 @@ class Norms(Stored):
     @property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The features in words, with the atlas where that tells two apart."""
+        words = pd.Index([feature_name(feature) for feature in self.features])
+        marked = zip(words, self.features, words.duplicated(keep=False), strict=True)
+        return [f"{text} ({feature.atlas})" if twin else text for text, feature, twin in marked]
 
     def cautions(self, covariates: Covariates, subjects: Array) -> Iterator[Finding]:
         """Warnings about scans whose z-scores rest on less than the others'."""

@@ -36,7 +36,7 @@ def stated_answer(model: Model, row: Row) -> StatedAnswer:
     if validated and validated.verdict is not Verdict.ABOVE_CHANCE:
         meaning = f"In its own study, {validated.verdict.meaning}. Its output: {answer}"
         return StatedAnswer(question, "Do not rely on this model.", meaning, True, bool(classes))
-    meaning = _error(classes, validated.scores) if validated else _TOO_OLD
+    meaning = _error(classes, row["predicted"], validated.scores) if validated else _TOO_OLD
     return StatedAnswer(question, answer, meaning, not validated, bool(classes))
 
 
@@ -46,8 +46,9 @@ def _class_answer(classes: list[str], row: Row) -> str:
         shares = [row["probability" + f"_{n}" * (n > 1)] for n in range(1, len(classes) + 1)]
         listed = ", ".join(f"{name} {_chance(p)}" for name, p in zip(classes, shares, strict=True))
         return f"More like {row['predicted']}. Probabilities: {listed}."
+    other = classes[classes[0] == row["predicted"]]
     return (
-        f"More like {row['predicted']}. The probability of {classes[0]} is "
+        f"More like {row['predicted']} than {other}. The probability of {classes[0]} is "
         f"{_chance(row['probability'])}; the answer changes at {_chance(row['threshold'])}."
     )
 
@@ -69,7 +70,7 @@ def _number_answer(row: Row) -> str:
     )
 
 
-def _error(classes: list[str], scores: Mapping[str, float]) -> str:
+def _error(classes: list[str], predicted: object, scores: Mapping[str, float]) -> str:
     start = "In people whom it had not seen, the model"
     if not classes:
         return (
@@ -86,7 +87,11 @@ def _error(classes: list[str], scores: Mapping[str, float]) -> str:
         "{:.0%} ({:.0%} to {:.0%})".format(*(scores[name + end] for end in ("", "_low", "_high")))
         for name in ("sensitivity", "specificity")
     )
+    # The error that matters is the one that would have given this answer.
+    wrong, metric = (
+        (classes[1], "specificity") if predicted == classes[0] else (classes[0], "sensitivity")
+    )
     return (
         f"{start} was right for {found} of {classes[0]} and {cleared} of {classes[1]},"
-        f" so {1 - scores['specificity']:.0%} of {classes[1]} were taken for {classes[0]}."
+        f" so {100 - 100 * scores[metric]:.0f} in 100 of {wrong} also got this answer."
     )

@@ -15,7 +15,7 @@ from cortexlearn.analyses.norms.centiles import CENTILES, Expected
 from cortexlearn.analyses.norms.covariates import Covariates
 from cortexlearn.analyses.norms.norms import EXTREME, Norms
 from cortexlearn.analyses.norms.saved import Assessment
-from cortexlearn.anatomy.labels import feature_name, unit_name
+from cortexlearn.anatomy.labels import unit_name
 from cortexlearn.persistence.models.status import Status
 from cortexlearn.plotting.atlas.geometry import Place
 from cortexlearn.report.person import drawings
@@ -58,7 +58,9 @@ class Deviations:
     def of(self, scan: int) -> Described:
         z, chance = self._found.z[scan], self._norms.chance
         if (status := Status(self._found.status[scan])) is not Status.OK:
-            return Described(f"No z-scores ({status}).", status.advice, True)
+            ages = self._norms.ages if status is Status.AGE else None
+            covered = "The norms cover ages {:g} to {:g}. ".format(*ages) if ages else ""
+            return Described(f"No z-scores ({status}).", covered + status.advice, True)
         if not (count := int((~np.isnan(z)).sum())):
             return Described("No z-scores.", "The scan has none of the norms' features.", True)
         low, high = int((z < -EXTREME).sum()), int((z > EXTREME).sum())
@@ -71,8 +73,8 @@ class Deviations:
             f"{'stand' if peaks > 1 else 'stands'} out{' (◆)' * bool(peaks)}."
         )
         detail = (
-            f"By chance, a healthy person has about {chance.mean_share * count:,.0f} z-scores beyond"
-            f" ±{EXTREME}. One in 20 has over {usual:,}, and one in 20 has any beyond"
+            f"By chance, a healthy person has about {chance.mean_share * count:,.0f} z-scores"
+            f" beyond ±{EXTREME}. One in 20 has over {usual:,}, and one in 20 has any beyond"
             f" ±{chance.usual_peak:.1f}."
         )
         order = np.argsort(-np.abs(z), kind="stable")[: min(CHARTS + LISTED, count)]
@@ -106,9 +108,9 @@ class Deviations:
         value, share = self._found.values[scan, column], 100 * NormalDist().cdf(z)
         shown = f"{number(value)} {unit_name(feature.unit or '')}"
         if feature.derived and abs(value) < 2:  # a ratio does not blame either side
-            shown = f"left/right {fixed((2 + value) / (2 - value))}"
+            shown = f"{fixed(value)} (L/R {fixed((2 + value) / (2 - value))})"
         return Unusual(
-            feature_name(feature),
+            self._norms.labels[column],
             shown.strip(),
             "+" * bool(z > 0) + fixed(z, 1),
             "<0.1" if share < 0.1 else ">99.9" if share > 99.9 else fixed(share, 1),

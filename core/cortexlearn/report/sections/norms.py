@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from cortexlearn._utils.phrases import counted
 from cortexlearn.analyses.norms.analysis import FOLDS
 from cortexlearn.analyses.norms.norms import EXTREME, Norms
 from cortexlearn.analyses.norms.tables import stored_norms
-from cortexlearn.anatomy.labels import capitalised, feature_name, measure_name
+from cortexlearn.anatomy.labels import capitalised, measure_name
 from cortexlearn.plotting.atlas.geometry import by_geometry
 from cortexlearn.plotting.lookup import Row, records, table_of
 from cortexlearn.plotting.norms import ranked_shares
@@ -53,8 +54,7 @@ def contents(results: Results) -> Iterator[Item]:
     if (norms := stored_norms(results.record)) is None:
         return
     shares = ranked_shares(results)
-    labels = {feature.name: feature_name(feature) for feature in norms.features}
-    shares["label"] = shares["feature"].map(labels)
+    shares["label"] = shares["feature"].map(dict(zip(norms.names, norms.labels, strict=True)))
     others = shares[~shares["reference"]] if norms.reference else shares[:0]
     yield Answer(
         "What is unusual, against the norms?",
@@ -89,8 +89,9 @@ def _results(results: Results, norms: Norms, shares: pd.DataFrame) -> Iterator[B
         )
         figure = plotting.plot_centiles(results, feature=row["feature"])
         yield Picture(f"centiles {row['feature']}", row["label"], caption, figure)
-    for group, own in list(shares.groupby("group", sort=False))[:MOST_GROUPS]:
-        yield Fold(f"Extreme values in {group}", _group(results, norms, str(group), own))
+    for place, (group, own) in enumerate(islice(shares.groupby("group", sort=False), MOST_GROUPS)):
+        blocks = _group(results, norms, str(group), own)
+        yield from [Fold(f"Extreme values in {group}", blocks)] if place else blocks
 
 
 def _group(results: Results, norms: Norms, group: str, own: pd.DataFrame) -> Iterator[Block]:

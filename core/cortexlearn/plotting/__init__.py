@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from cortexlearn.plotting.importance import plot_importance_map as plot_importance_map
     from cortexlearn.plotting.importance import plot_top_features as plot_top_features
     from cortexlearn.plotting.importance import plot_weight_map as plot_weight_map
+    from cortexlearn.plotting.norms import plot_centiles as plot_centiles
+    from cortexlearn.plotting.norms import plot_extreme_shares as plot_extreme_shares
     from cortexlearn.plotting.regression import plot_gaps as plot_gaps
     from cortexlearn.plotting.regression import plot_predictions as plot_predictions
     from cortexlearn.plotting.regression import plot_residuals as plot_residuals
@@ -48,6 +50,7 @@ _EXPORTS = {
         "plot_top_features",
         "plot_weight_map",
     ],
+    "norms": ["plot_centiles", "plot_extreme_shares"],
     "regression": ["plot_gaps", "plot_predictions", "plot_residuals"],
     "scores": [
         "plot_audit",

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
-from typing import Any, ParamSpec, cast
+from typing import Any, ParamSpec
 from urllib.parse import quote
 
 import matplotlib.style
@@ -147,7 +147,7 @@ def _along(axes: Axes, *, x: bool) -> Transform:
 
 def figure_of(axes: Axes) -> Figure:
     """The whole figure that holds an axes."""
-    return cast(Figure, axes.figure.figure)
+    return axes.figure.figure
 
 
 def _make_room(axes: Axes, points: float) -> None:

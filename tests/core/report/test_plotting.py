@@ -13,7 +13,9 @@ from cortexlearn import InputError, Results, plotting
 from cortexlearn.plotting.lookup import find_cell, questions
 
 OF_TARGETS = {"plot_predictions", "plot_residuals", "plot_gaps", "plot_weight_map"}
-OF_SURFACES = {name for name in plotting.__all__ if name in plotting._EXPORTS["surfaces"]}
+TESTED_ELSEWHERE = {
+    name for part in ("brain", "surfaces", "norms") for name in plotting._EXPORTS[part]
+}
 
 
 def labelled(figure):
@@ -29,7 +31,7 @@ def labelled(figure):
     }
 
 
-@pytest.mark.parametrize("name", sorted({*plotting.__all__} - OF_SURFACES - {"plot_regions"}))
+@pytest.mark.parametrize("name", sorted({*plotting.__all__} - TESTED_ELSEWHERE))
 def test_a_figure_goes_into_the_users_axes_and_changes_nothing_else(name, full, clinical):
     figure = Figure((9, 4))
     other, own = figure.subplots(1, 2)

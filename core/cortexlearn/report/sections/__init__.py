@@ -17,6 +17,7 @@ from cortexlearn.report.sections import (
     drivers,
     findings,
     group_maps,
+    norms,
     protocol,
     software,
 )
@@ -30,6 +31,7 @@ SECTIONS: tuple[Callable[[Results], Iterable[Item]], ...] = (
     protocol.contents,
     differences.contents,
     group_maps.contents,
+    norms.contents,
     findings.contents,
     software.contents,
     checklist.contents,

@@ -111,7 +111,7 @@ class SavedNorms(Saved):
             "extreme_values": extreme.where(found.status == Status.OK.value),
         }
         if new.as_is:
-            summary["norms_caution"] = np.where(found.doubt == found.status, None, found.doubt)
+            summary["norms_caution"] = pd.Series(found.doubt).mask(found.doubt == found.status)
         deviations = deviations_frame(subjects, found.z, self.norms.features)
         return Answers({"deviations": deviations, "scans": pd.DataFrame(summary)}, found.findings)
 

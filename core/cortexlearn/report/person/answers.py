@@ -74,7 +74,7 @@ def _error(classes: list[str], predicted: object, scores: Mapping[str, float]) -
     start = "In people whom it had not seen, the model"
     if not classes:
         return (
-            f"{start} was off by {number(scores['mae'])} on average, and a gap of up to"
+            f"{start} was off by {number(scores['mae'])} on average, and an error of up to"
             f" {number(2 * scores['rmse'])} is no surprise."
         )
     if len(classes) > 2:

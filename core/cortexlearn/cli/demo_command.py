@@ -29,7 +29,7 @@ kernel = "linear"
 C = [0.001, 0.01, 0.1, 1.0]
 
 [validation]
-outer = { folds = 5, repeats = 2 }
+outer = { folds = 5, repeats = 1 }
 permutations = 39
 audit = true
 

@@ -14,11 +14,22 @@ from cortexlearn.analyses.norms.centiles import CENTILES
 from cortexlearn.analyses.norms.covariates import Covariates
 from cortexlearn.analyses.norms.norms import EXTREME, Norms
 from cortexlearn.analyses.norms.tables import age_bands, stored_norms
+from cortexlearn.anatomy.feature import Feature
 from cortexlearn.anatomy.labels import unit_name
+from cortexlearn.plotting.atlas.geometry import by_geometry
 from cortexlearn.plotting.brain import plot_regions
 from cortexlearn.plotting.canvas import COLOURS, GREY, axes_for, figure_of, fit, legend, styled
 from cortexlearn.plotting.lookup import table_of
 from cortexlearn.results import Results
+
+MOST_MEASURES = 4
+
+
+def drawable(results: Results) -> dict[str, Feature]:
+    """The norms' features that the brain's outlines show, by name, without the asymmetries."""
+    measured = [feature for feature in _norms(results).features if not feature.derived]
+    drawn = by_geometry(measured, results.record.outlines).values()
+    return {measured[row].name: measured[row] for rows in drawn for row in rows}
 
 
 def ranked_shares(results: Results) -> pd.DataFrame:
@@ -94,6 +105,8 @@ def plot_extreme_shares(
 ) -> Figure:
     """Paint each region with the share of a group whose value there is extreme.
 
+    Of more than four measures, the four with the largest shares are drawn.
+
     Parameters
     ----------
     %(results)s
@@ -116,10 +129,13 @@ def plot_extreme_shares(
     if (name := groups[0] if group is None else match_name(group, groups)) is None:
         raise InputError(f"there are no shares of the group '{group}'", suggest(str(group), groups))
     own = shares[shares["group"] == name].set_index("feature")["above" if above else "below"]
-    measured = {feature.name: feature for feature in norms.features if not feature.derived}
+    measured = drawable(results)
+    kinds = pd.Series({key: feature.measure or "" for key, feature in measured.items()}, dtype=str)
+    own = own.reindex(kinds.index)
+    shown = own.groupby(kinds).max().nlargest(MOST_MEASURES).index
     limit = f"above {EXTREME}" if above else f"below −{EXTREME}"
     return plot_regions(
-        100 * own.reindex(list(measured)),
+        100 * own[kinds.isin(shown)],
         label=f"Per cent of {fit(name, 30)} with z {limit}",
         unit="%",
         kind="amount",

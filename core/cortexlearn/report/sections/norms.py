@@ -15,9 +15,8 @@ from cortexlearn.analyses.norms.analysis import FOLDS
 from cortexlearn.analyses.norms.norms import EXTREME, Norms
 from cortexlearn.analyses.norms.tables import stored_norms
 from cortexlearn.anatomy.labels import capitalised, measure_name
-from cortexlearn.plotting.atlas.geometry import by_geometry
 from cortexlearn.plotting.lookup import Row, records, table_of
-from cortexlearn.plotting.norms import ranked_shares
+from cortexlearn.plotting.norms import drawable, ranked_shares
 from cortexlearn.report.blocks import (
     Answer,
     Block,
@@ -64,7 +63,7 @@ def contents(results: Results) -> Iterator[Item]:
         remarks=[*map(_most_often, records(others.drop_duplicates("group")[:MOST_GROUPS]))],
         prefix="norms",
     )
-    yield Part(Chapter.RESULTS, "Norms", _results(results, norms, shares), "norms")
+    yield Part(Chapter.RESULTS, "Norms", _results(results, shares), "norms")
     yield Part(Chapter.CHECKS, "Calibration of the norms", [_calibration(results, norms)], "norms")
     yield Paragraph("Norms", _methods(norms))
 
@@ -77,7 +76,7 @@ def _most_often(row: Row, side: str | None = None) -> str:
     )
 
 
-def _results(results: Results, norms: Norms, shares: pd.DataFrame) -> Iterator[Block]:
+def _results(results: Results, shares: pd.DataFrame) -> Iterator[Block]:
     yield Note(
         "Each scan's z-scores are in deviations.parquet. Shares describe the groups and test"
         " nothing: the largest of many is above 2.5% even in healthy people."
@@ -90,14 +89,12 @@ def _results(results: Results, norms: Norms, shares: pd.DataFrame) -> Iterator[B
         figure = plotting.plot_centiles(results, feature=row["feature"])
         yield Picture(f"centiles {row['feature']}", row["label"], caption, figure)
     for place, (group, own) in enumerate(islice(shares.groupby("group", sort=False), MOST_GROUPS)):
-        blocks = _group(results, norms, str(group), own)
+        blocks = _group(results, str(group), own)
         yield from [Fold(f"Extreme values in {group}", blocks)] if place else blocks
 
 
-def _group(results: Results, norms: Norms, group: str, own: pd.DataFrame) -> Iterator[Block]:
-    measured = [feature for feature in norms.features if not feature.derived]
-    drawn = own[own["feature"].isin([feature.name for feature in measured])]
-    if len(drawn) and by_geometry(measured, results.record.outlines):
+def _group(results: Results, group: str, own: pd.DataFrame) -> Iterator[Block]:
+    if len(drawn := own[own["feature"].isin(list(drawable(results)))]):
         for side, title in (("below", "Low values"), ("above", "High values")):
             figure = plotting.plot_extreme_shares(results, group=group, above=side == "above")
             caption = _most_often(records(drawn.nlargest(1, side))[0], side)

@@ -124,7 +124,7 @@ def plot_extreme_shares(
     --------
     plot_centiles : One feature's centile curves.
     """
-    norms, shares = _norms(results), ranked_shares(results)
+    shares = ranked_shares(results)
     groups = shares["group"].unique().tolist()
     if (name := groups[0] if group is None else match_name(group, groups)) is None:
         raise InputError(f"there are no shares of the group '{group}'", suggest(str(group), groups))

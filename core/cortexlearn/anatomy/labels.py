@@ -56,6 +56,25 @@ _WORDS = {
     "wm": "white matter",
     "transitio": "transition",
     "unsegmentedwhitematter": "unsegmented",
+    "collat": "collateral",
+    "fis": "fissure",
+    "frontomargin": "frontomarginal",
+    "frontopol": "frontopolar",
+    "fusifor": "fusiform",
+    "horizont": "horizontal",
+    "olfact": "olfactory",
+    "parahip": "parahippocampal",
+    "supramar": "supramarginal",
+    "transv": "transverse",
+    "triangul": "triangular",
+}
+_SPELT_OUT = {  # Destrieux's names that cannot be read word by word
+    "G_Ins_lg_and_S_cent_ins": "long insular gyrus and central sulcus of the insula",
+    "G_temp_sup-G_T_transv": "anterior transverse temporal gyrus",
+    "G_temp_sup-Plan_polar": "planum polare",
+    "G_temp_sup-Plan_tempo": "planum temporale",
+    "S_interm_prim-Jensen": "sulcus intermedius primus",
+    "S_intrapariet_and_P_trans": "intraparietal and transverse parietal sulci",
 }
 _FOLDS = {"G_and_S_": "gyrus and sulcus", "G_": "gyrus", "S_": "sulcus"}  # Destrieux's prefixes
 
@@ -67,6 +86,8 @@ def capitalised(text: str) -> str:
 
 def _region_words(region: str) -> str:
     region = region.replace("&", "_and_")
+    if region in _SPELT_OUT:
+        return _SPELT_OUT[region]
     for prefix, fold in _FOLDS.items():
         if region.startswith(prefix):
             return f"{_region_words(region.removeprefix(prefix))} {fold}"

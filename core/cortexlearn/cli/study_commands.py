@@ -55,6 +55,7 @@ def run_and_print(
     from cortexlearn.cli.display import print_results
     from cortexlearn.cli.findings import print_findings
     from cortexlearn.cli.maps_display import print_maps
+    from cortexlearn.cli.norms_display import print_norms
     from cortexlearn.persistence.folder import stored_analyses
 
     if only:  # the folder's other results are kept, by making them again from the saved tasks
@@ -70,6 +71,7 @@ def run_and_print(
         os._exit(130)  # a plain exit would wait for threads that are deep in a solver
     print_results(results)
     print_maps(results.record)
+    print_norms(results.record)
     print_findings(finding for finding in results.record.run.findings if finding not in early)
     typer.echo(f"\nResults: {out}" + (f"\nReport: {out / PAGE}" * options["report"]))
     return results

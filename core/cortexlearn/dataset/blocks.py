@@ -20,7 +20,6 @@ from cortexlearn.io.sheet import as_text
 
 EVERYTHING = "all"
 REGIONS, CLINICAL = "regions", "clinical"
-FEWEST_PEOPLE = FEWEST_SHOWN
 
 
 def blocks_of(dataset: Dataset, barred: Collection[str | None] = ()) -> dict[str, Block]:

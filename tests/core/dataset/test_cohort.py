@@ -187,3 +187,15 @@ def test_sides():
     assert cohort.participants[cohort.side].fillna("").tolist() == ["lh", "rh", "", ""]
     with pytest.raises(InputError, match="holds '1', '2', which is not left or right"):
         assemble(table.assign(focus=[1, 2, 1, 2]), side="focus")
+
+
+def test_a_label_that_is_also_the_sex_may_be_coded_as_numbers():
+    people = pd.DataFrame({"subject": IDS, "SEX": [1, 2, 1, 2]})
+    cohort = assemble(scans(), participants=people, label="SEX")
+    assert cohort.participants["SEX"].tolist() == ["1", "2", "1", "2"]
+
+
+def test_a_stated_person_numbered_0_is_tied_like_any_other():
+    people = pd.DataFrame({"subject": IDS, "group": list("abab"), "family": [0, 0, 1, 1]})
+    cohort = assemble(scans(), participants=people, person="family")
+    assert cohort.participants[cohort.person].nunique() == 2

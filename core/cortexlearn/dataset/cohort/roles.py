@@ -120,6 +120,8 @@ def harmonise(people: People) -> None:
     for name, role in categories.items():
         if role != "sex" or people.columns[name].dtype == object:
             _respell(people, name, role)
+        elif name == people.roles.get("label"):  # which is always text
+            _respell(people, name, "label")
         people.faults.pop(name, None)
     if sex := people.roles.get("sex"):
         check_sexes(sex, people.kept_texts(sex))

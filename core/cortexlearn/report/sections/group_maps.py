@@ -91,9 +91,11 @@ def contents(results: Results) -> Iterator[Item]:
 def _answer(results: Results, own: Sequence[MapSummary], prefix: str) -> Answer:
     passing, corrected = [s for s in own if s.significant], own[0].correction is not Correction.NONE
     first = (passing or own)[0]
+    several = any(summary.map != first.map for summary in map_summaries(results.record))
+    named = f" (map “{first.map}”)" * several
     verdict = "Found" if passing else "Nothing found"
     return Answer(
-        f"Where does the brain {'show' if first.slope else 'differ,'} {first.question}?",
+        f"Where does the brain {'show' if first.slope else 'differ,'} {first.question}?{named}",
         " ".join(
             f"{capitalised(s.surface or 'regions')}: {_finding(results, s)}"
             for s in passing or own[:1]
@@ -145,10 +147,14 @@ def _map(results: Results, own: Sequence[MapSummary]) -> Iterator[Block]:
 
 def _map_picture(results: Results, summary: MapSummary) -> Picture:
     figure = plot_group_map(results, name=summary.map, surface=summary.surface)
-    caption = (
-        f"{_finding(results, summary)} Adjusted for {summary.adjusted_for}; n = {summary.n:,}."
-    )
+    adjusted = capitalised(_adjustment(summary))
+    caption = f"{_finding(results, summary)} {adjusted}; n = {summary.n:,}."
     return Picture(str(summary.surface), _title(summary), caption, figure)
+
+
+def _adjustment(summary: MapSummary) -> str:
+    covariates = summary.adjusted_for.split(", ")
+    return "unadjusted" if covariates == ["nothing"] else f"adjusted for {series(covariates)}"
 
 
 def _title(summary: MapSummary) -> str:
@@ -279,7 +285,7 @@ def _methods(summaries: Sequence[MapSummary]) -> Iterator[str | Citation]:
         runs = f", with {s.permutations:,} permutations" * bool(s.permutations)
         yield (
             f"The map '{s.map}' tested {s.question} in {tested}, "
-            f"adjusted for {s.adjusted_for}, at {s.criterion}{forming}{runs}."
+            f"{_adjustment(s)}, at {s.criterion}{forming}{runs}."
         )
         yield from filter(None, [_SOURCES.get(s.correction)])
     if any(summary.permutations for summary in summaries):

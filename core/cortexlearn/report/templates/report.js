@@ -130,12 +130,14 @@ addEventListener("click", async (event) => {
   const button = event.target.closest("[data-action]");
   if (!button) return;
   const text = (button.dataset.text ??= button.textContent);
+  clearTimeout(button.timer);
+  button.textContent = text;
   try {
     button.textContent = (await actions[button.dataset.action](button.closest("[data-file]"))) ?? text;
   } catch {
     button.textContent = "The browser refused; save the file instead";
   }
-  setTimeout(() => (button.textContent = text), 4000);
+  button.timer = setTimeout(() => (button.textContent = text), 4000);
 });
 
 // Paper cannot be clicked, so everything that is folded opens for printing.

@@ -42,11 +42,12 @@ class Blend(Stored):
 
 
 def fit_blend(
-    target: Target, member_scores: Floats, y: Array, balancing: Floats | None = None
+    target: Target, member_scores: Floats, y: Array, balancing: Floats | None = None, base: int = 0
 ) -> Blend:
     """Fit the weights to held-out scores of shape (members, rows, ...), which may be NaN.
 
-    `balancing` weights the rows, so that a member earns nothing by knowing their nuisances.
+    `balancing` weights the rows, so that a member earns nothing by knowing their nuisances. The
+    member at `base` is always kept, and each of the others only if it improves the fit enough.
     """
     response, weight = target.response(y)
     weight = weight if balancing is None else balancing  # which also balances the classes
@@ -58,24 +59,41 @@ def fit_blend(
     design = design.reshape(len(member_scores), -1).T
     spread = np.maximum(np.linalg.norm(design, axis=0), 1e-300)
     wanted = ((response - offset) * np.sqrt(share)).ravel()
-    weights = _sparse_weights(design / spread, wanted, 1 / np.sum(share**2))
-    # Where no member shows skill, the rows are still ranked, by all the members alike.
-    floor = 1e-6 * np.linalg.norm(wanted) * (spread > 1e-100)
-    return Blend(centres=centres, weights=np.maximum(weights, floor) / spread, offset=offset)
+    weights = _sparse_weights(design / spread, wanted, 1 / np.sum(share**2), base)
+    # Members with no weight still rank the people whom the others cannot, the base first.
+    floor = np.where(np.arange(len(spread)) == base, 1e-5, 1e-7) * np.linalg.norm(wanted)
+    weights = np.maximum(weights, floor * (spread > 1e-100)) / spread
+    return Blend(centres=centres, weights=weights, offset=offset)
 
 
-def _sparse_weights(design: Floats, wanted: Floats, n: float) -> Floats:
+def _sparse_weights(design: Floats, wanted: Floats, n: float, base: int) -> Floats:
     """Non-negative least squares, less each member that does not pay its way among `n` people."""
     from scipy.optimize import nnls
 
-    kept = np.ones(design.shape[1], bool)
+    places = np.arange(design.shape[1])
+    kept = np.ones(len(places), bool)
     while kept.sum() > 1:
-        fewer = [kept & (np.arange(len(kept)) != place) for place in np.flatnonzero(kept)]
+        fewer = [kept & (places != place) for place in places[kept & (places != base)]]
         errors = [nnls(design * members, wanted)[1] ** 2 for members in (kept, *fewer)]
         if min(errors[1:]) > errors[0] * (1 + _PRICE / n):
             break
         kept = fewer[int(np.argmin(errors[1:]))]
     return np.asarray(nnls(design * kept, wanted)[0])
+
+
+def skill(target: Target, member: Member) -> float:
+    """The correlation of a member's inner held-out scores with the target.
+
+    A member's pipelines are compared by it, since it is what a stack gains from, and is less noisy
+    than a count of right answers.
+    """
+    inner = _inner(member)
+    response, weight = target.response(inner.truth)
+    share = (weight if inner.weights is None else inner.weights) * member.measured[inner.rows]
+    share = share / (share.sum() or 1.0)
+    centred = (np.reshape(v - share @ v, (len(share), -1)) for v in (inner.scores, response))
+    scores, wanted = (v * np.sqrt(share)[:, None] for v in centred)
+    return float(np.vdot(scores, wanted) / (np.linalg.norm(scores) * np.linalg.norm(wanted) or 1))
 
 
 def member_scores(members: Sequence[Member]) -> tuple[Floats, Floats]:
@@ -97,7 +115,8 @@ def _inner(member: Member) -> InnerScores:
 def blend_of(target: Target, members: Sequence[Member]) -> Blend:
     """The stack of these members, as fitted to their inner held-out scores."""
     inner = _inner(members[0])
-    return fit_blend(target, member_scores(members)[0], inner.truth, inner.weights)
+    smallest = int(np.argmin([member.outcome.n_features for member in members]))
+    return fit_blend(target, member_scores(members)[0], inner.truth, inner.weights, smallest)
 
 
 def stack_outcomes(target: Target, members: Mapping[str, Member]) -> Outcome:

@@ -64,6 +64,7 @@ def configure(
         each(sections.selectors, "selectors", "selector", _selector_method),
         each(sections.estimators, heading, heading.removesuffix("s"), estimator_method),
         {block: steps(named) for block, named in block_steps().items()},
+        sections.block_estimators,
         sections.recommended,
     )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tomllib
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ class MethodSections(NamedTuple):
     selectors: Sections
     estimators: Sections
     recommended: bool = False
+    block_estimators: Mapping[str, Sequence[str]] = {}
 
 
 @cache

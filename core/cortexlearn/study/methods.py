@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from cortexlearn._utils.errors import ComponentError, InputError
@@ -81,10 +81,17 @@ class Methods:
     selectors: tuple[SelectorMethod, ...]
     estimators: tuple[EstimatorMethod, ...]
     block_steps: Mapping[str, tuple[Step, ...]]  # for blocks that do not take `steps`
+    block_estimators: Mapping[str, Sequence[str]]  # those that serve a set of that block alone
     recommended: bool = False  # if so, training rows are weighted to balance their nuisances
 
     def steps_of(self, block: str) -> tuple[Step, ...]:
         return self.block_steps.get(block, self.steps)
+
+    def for_blocks(self, blocks: Collection[str]) -> Methods:
+        """The methods of a feature set that is drawn from these blocks."""
+        names = self.block_estimators.get(next(iter(blocks))) if len(blocks) == 1 else None
+        kept = tuple(method for method in self.estimators if not names or method.name in names)
+        return replace(self, estimators=kept)
 
     def __iter__(self) -> Iterator[Method[Any]]:
         return iter((*self.steps, *self.selectors, *self.estimators))

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from cortexlearn.analyses.prediction.plan import TargetPlan
 from cortexlearn.analyses.prediction.tasks import Kind, Task
 from cortexlearn.model_selection.outcomes import Outcome
-from cortexlearn.model_selection.stacks import Member, stack_outcomes
+from cortexlearn.model_selection.stacks import Member, skill, stack_outcomes
 from cortexlearn.record.cells import AUTO, STACKED
 
 LoadOutcomes: TypeAlias = Callable[[Task], list[list[Outcome]]]
@@ -56,10 +56,14 @@ def best_of(rivals: Iterable[Candidate]) -> Candidate:
     return max(rivals, key=lambda rival: (rival.outcome.inner_score, -rival.outcome.n_features))
 
 
-def best_by_fold(cells: Cells, feature_set: str | None = None) -> list[Candidate]:
-    """In each outer fold, the best of all pipelines, or of those of one feature set."""
-    rivals = [found for key, found in cells.items() if feature_set in (None, key.feature_set)]
-    return [best_of(fold) for fold in zip(*rivals, strict=True)]
+def best_members(plan: TargetPlan, cells: Cells, name: str) -> list[Candidate]:
+    """In each outer fold, the pipeline of one feature set that serves a stack best."""
+    rivals = [found for key, found in cells.items() if key.feature_set == name]
+    measured = plan.problems[name].feature_set.measured
+    return [
+        max(fold, key=lambda rival: skill(plan.target, Member(rival.outcome, measured)))
+        for fold in zip(*rivals, strict=True)
+    ]
 
 
 def stacked(
@@ -67,7 +71,7 @@ def stacked(
 ) -> list[Candidate]:
     """In each outer fold, the stack of each member's best pipeline."""
     measured = [plan.problems[name].feature_set.measured for name in members]
-    folds = zip(*(best_by_fold(cells, name) for name in members), strict=True)
+    folds = zip(*(best_members(plan, cells, name) for name in members), strict=True)
     parts = (
         {
             name: Member(best.outcome, rows)
@@ -84,7 +88,8 @@ def with_choices(plan: TargetPlan, cells: Cells) -> Cells:
     for name, members in plan.stacks.items():
         pipeline = Pipeline(name, STACKED, STACKED)
         every[pipeline] = stacked(plan, cells, pipeline, members)
-    return every if len(every) < 2 else {**every, AUTO_PIPELINE: best_by_fold(every)}
+    chosen = [best_of(fold) for fold in zip(*every.values(), strict=True)]
+    return every if len(every) < 2 else {**every, AUTO_PIPELINE: chosen}
 
 
 def headline(cells: Cells) -> list[Candidate]:

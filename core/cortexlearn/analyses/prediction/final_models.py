@@ -16,7 +16,7 @@ from cortexlearn._utils.phrases import listing
 from cortexlearn.analyses.prediction.cells import (
     Candidate,
     LoadOutcomes,
-    best_by_fold,
+    best_members,
     gather,
     headline,
     with_choices,
@@ -70,7 +70,7 @@ def _model(plan: TargetPlan, load: LoadOutcomes, record: Record) -> Model:
     (chosen,) = headline(with_choices(plan, cells))
     candidates, blend = [chosen], None
     if names := plan.stacks.get(chosen.pipeline.feature_set):
-        candidates = [best_by_fold(cells, name)[0] for name in names]
+        candidates = [best_members(plan, cells, name)[0] for name in names]
         measured = (plan.problems[name].feature_set.measured for name in names)
         parts = [Member(c.outcome, next(measured)) for c in candidates]
         blend = blend_of(target, parts)

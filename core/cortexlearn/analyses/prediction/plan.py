@@ -50,7 +50,7 @@ class TargetPlan:
     @property
     def compares(self) -> bool:
         """Whether there are several pipelines, and so an `auto` row."""
-        return len(self.problems) * len(self.methods.pipelines) > 1
+        return sum(len(problem.methods.pipelines) for problem in self.problems.values()) > 1
 
 
 def plan_targets(study: Study, dataset: Dataset, catalogue: Catalogue) -> dict[str, TargetPlan]:
@@ -80,7 +80,10 @@ def plan_targets(study: Study, dataset: Dataset, catalogue: Catalogue) -> dict[s
     plans = {}
     for name, (target, methods, covariates) in targets.items():
         design = _design(study, dataset, target, covariates)
-        problems = {key: Problem(design, chosen, methods) for key, chosen in feature_sets.items()}
+        problems = {
+            key: Problem(design, chosen, methods.for_blocks(chosen.blocks))
+            for key, chosen in feature_sets.items()
+        }
         for key, problem in problems.items():
             with located(f"[feature_sets] {key}"):
                 checks.check_predictors(problem.feature_set, target, dataset)

@@ -31,6 +31,8 @@ def _is_column(value: object) -> bool:
 
 def _column(values: Sequence[Any], lengths: Sequence[int]) -> Any:
     if not any(map(_is_column, values)):
+        if all(isinstance(value, float | int | np.number | np.bool_) for value in values):
+            return np.repeat(values, lengths)
         return pd.Series(values).array.repeat(lengths)
     pieces = [
         value

@@ -50,6 +50,12 @@ def package_state(module: str) -> list[tuple[str, int, int]]:
     return [(name, state.st_size, state.st_mtime_ns) for name, state in states]
 
 
+@cache
+def own_code() -> str:
+    """A hash of cortex's source files and of the versions of its numerical libraries."""
+    return digest(versions(), package_state(__name__))
+
+
 def component_code(entry: Entry[Any], packages: dict[str, object]) -> object:
     """What identifies a component's code, since a version says little of a plugin in the making.
 

@@ -36,7 +36,7 @@ from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.dataset.feature_sets import FeatureSet, select_features
 from cortexlearn.dataset.findings import Finding
 from cortexlearn.dataset.ids import INDIVIDUAL
-from cortexlearn.execution.fingerprints import digest, package_state, versions
+from cortexlearn.execution.fingerprints import digest, own_code
 from cortexlearn.persistence.models.cohort_rules import common_levels
 from cortexlearn.persistence.models.files import write_model
 from cortexlearn.persistence.models.inputs import training_range
@@ -115,7 +115,7 @@ class NormsAnalysis(Analysis[int]):
     @cached_property
     def _inputs(self) -> str:
         data = (self.X, *self.covariates, self.fitted, self.task_of)
-        return digest(versions(), package_state(__name__), *data)
+        return digest(own_code(), *data)
 
     def keys(self, task: int) -> list[str]:
         return [digest(self._inputs, task)]

@@ -7,7 +7,7 @@ from typing import Any
 
 from cortexlearn.analyses.prediction.plan import TargetPlan
 from cortexlearn.analyses.prediction.tasks import Task
-from cortexlearn.execution.fingerprints import component_code, digest, package_state, versions
+from cortexlearn.execution.fingerprints import component_code, digest, own_code
 from cortexlearn.model_selection.problem import Design, Problem
 from cortexlearn.study.methods import EstimatorMethod, Method
 
@@ -18,7 +18,7 @@ class TaskKeys:
     def __init__(self, plans: Mapping[str, TargetPlan]) -> None:
         self._plans = plans
         self._packages: dict[str, object] = {}
-        self._code = digest(versions(), package_state(__name__))
+        self._code = own_code()
         self._hashes: dict[object, str] = {}
         self._pipelines: dict[Problem, list[str]] = {}
 

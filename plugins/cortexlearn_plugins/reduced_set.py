@@ -1,12 +1,14 @@
 """An rbf model that needs no training row: a few centres that each blend many people.
 
-This is a reduced set method. The model Σ aᵢ·exp(−‖x − zᵢ‖²) is exp(−‖x‖²) times a constant, a
-linear term, and a small rest Σ bᵢ·ρ(x·zᵢ) with ρ(s) = exp(s) − 1 − s. The first two are kept
-whole. The rest is refitted on fewer centres, by least squares over normal x with the spread of the
-training rows. That loss has a closed form, in the same ρ.
+This is a reduced set method. The model Σ aᵢ·exp(−‖x − zᵢ‖²) is exp(−‖x‖²) times a power series in
+x. Its constant and linear terms are kept whole, and so is the quadratic term if rows far outnumber
+columns. The small rest, Σ bᵢ·ρ(x·zᵢ) with ρ the tail of exp's series, is refitted on fewer centres,
+by least squares over normal x with the spread of the training rows. That loss has a closed form, in
+the same ρ.
 
 Invariants: there is one centre at most for every `PEOPLE` rows, so most of what the rows say is
-lost; and no row gives more than one part in `PEOPLE` of a centre's sum of squares.
+lost; no row gives more than one part in `PEOPLE` of a centre's sum of squares; and the quadratic
+term is kept only if no row has half of the sum of squares along any direction.
 """
 
 from __future__ import annotations
@@ -21,6 +23,7 @@ PEOPLE = 5
 TOLERANCE = 0.05  # for models that may decline: the error, as a share of the model's SD
 _MOST_CENTRES = 150
 _STEPS, _WORK = (60, 150), 1.5e9  # the search takes as many steps as this many products allow
+_STEPS_AFTER_QUADRATIC = 30  # little is then left to fit
 
 
 def reduced_set(
@@ -38,44 +41,61 @@ def reduced_set(
     stretch = 2 * np.sqrt(variances / (1 + 4 * variances))  # makes x standard normal
     points, lengths = left * singular * stretch, np.linalg.norm(rows, axis=1) + 1e-150
     weights = coefficients * np.exp((points**2).sum(axis=1) / 2 - lengths**2)[:, None]
-    rest = _Rest(points, weights)
+    # A row of high leverage, such as the only one of a category, could be read off that term.
+    rest = _Rest(points, weights, quadratic=(left**2).sum(axis=1).max() < 0.5)
     to_blends = left.T * lengths / (stretch * singular)[:, None]  # each row's part in a centre
     centres = _capped(rest.best_centres(to_blends) @ to_blends) / lengths @ points
     own, error, _ = rest.fit(centres)
-    if error > tolerance**2 * (rest.size + ((weights.T @ points) ** 2).sum()):
+    if error > tolerance**2 * rest.variance:
         return None
-    return {
-        "centres": 2 * centres / stretch @ axes,
+    to_columns = 2 * axes / stretch[:, None]
+    both, difference = np.vstack([points, centres]), np.vstack([weights, -own])
+    parameters = {
+        "centres": centres @ to_columns,
         "coefficients": own * np.exp(-(centres**2).sum(axis=1) / 2)[:, None],
-        "slopes": 2 * (weights.T @ points - own.T @ centres) / stretch @ axes,
-        "constants": weights.sum(axis=0) - own.sum(axis=0),
+        "slopes": difference.T @ both @ to_columns,
+        "constants": difference.sum(axis=0),
     }
+    if rest.quadratic:
+        halves = (difference.T[:, None] * both.T) @ both / 2
+        parameters["curvatures"] = to_columns.T @ halves @ to_columns
+        parameters["constants"] -= halves.trace(axis1=1, axis2=2)
+    return parameters
 
 
 def reduced_scores(parameters: dict[str, Any], rows: Floats) -> Floats:
     """The outputs, of shape (rows, outputs), at rows that are centred and scaled as before."""
     squares = np.einsum("ij,ij->i", rows, rows)[:, None]
-    linear = rows @ parameters["slopes"].T + parameters["constants"]
+    whole = rows @ parameters["slopes"].T + parameters["constants"]
+    if "curvatures" in parameters:
+        whole += np.einsum("kij,ij->ik", rows @ parameters["curvatures"], rows)
     curved = np.exp(rows @ parameters["centres"].T - squares) @ parameters["coefficients"]
-    return np.asarray(np.exp(-squares) * linear + curved)
+    return np.asarray(np.exp(-squares) * whole + curved)
 
 
 class _Rest:
-    """The part of the model that is not linear, Σ weightᵢ·ρ(x·pointᵢ)."""
+    """The part of the model that is not kept whole, Σ weightᵢ·ρ(x·pointᵢ)."""
 
-    def __init__(self, points: Floats, weights: Floats) -> None:
-        self.points, self.weights = points, weights
+    def __init__(self, points: Floats, weights: Floats, *, quadratic: bool) -> None:
+        self.points, self.weights, self.quadratic = points, weights, quadratic
         products = points @ points.T
-        among = np.expm1(products) - products
+        among, _ = self._tail(products)
         self.size = float((weights * (among @ weights)).sum()) + 1e-300
+        self.variance = float((weights * (np.expm1(products) @ weights)).sum()) + 1e-300
         self.ridge = 1e-4 * among.trace() / len(among) + 1e-300
+
+    def _tail(self, products: Floats) -> tuple[Floats, Floats]:
+        """ρ and its derivative."""
+        slope = np.expm1(products)
+        tail = slope - products
+        return (tail - products**2 / 2, tail) if self.quadratic else (tail, slope)
 
     def fit(self, centres: Floats) -> tuple[Floats, float, Floats]:
         """The best weights of these centres, the squared error left, and its gradient."""
-        among, between = centres @ centres.T, centres @ self.points.T
-        among_slope, between_slope = np.expm1(among), np.expm1(between)
-        right = (between_slope - between) @ self.weights
-        own = np.linalg.solve(among_slope - among + self.ridge * np.eye(len(among)), right)
+        among, among_slope = self._tail(centres @ centres.T)
+        between, between_slope = self._tail(centres @ self.points.T)
+        right = between @ self.weights
+        own = np.linalg.solve(among + self.ridge * np.eye(len(among)), right)
         gradient = (among_slope * (own @ own.T)) @ centres
         gradient -= (between_slope * (own @ self.weights.T)) @ self.points
         return own, max(self.size - float((own * right).sum()), 1e-9 * self.size), 2 * gradient
@@ -95,14 +115,11 @@ class _Rest:
         def loss(flat: Floats) -> tuple[float, Floats]:
             _, error, gradient = self.fit(unit * flat.reshape(start.shape))
             crowding, slope = _crowding(flat.reshape(start.shape) @ to_blends)
-            return np.log(error) + crowding, (
-                gradient * (unit / error) + slope @ to_blends.T
-            ).ravel()
+            gradient = gradient * (unit / error) + slope @ to_blends.T
+            return np.log(error) + crowding, gradient.ravel()
 
-        options = {
-            "maxiter": int(np.clip(_WORK / (count * self.points.size), *_STEPS)),
-            "maxcor": 5,
-        }
+        steps = int(np.clip(_WORK / (count * self.points.size), *_STEPS))
+        options = {"maxiter": _STEPS_AFTER_QUADRATIC if self.quadratic else steps, "maxcor": 5}
         with np.errstate(over="ignore", invalid="ignore"):  # a trial step may be far too long
             found = minimize(
                 loss, start.ravel() / unit, jac=True, method="L-BFGS-B", options=options

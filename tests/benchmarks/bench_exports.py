@@ -33,8 +33,8 @@ def cases():
     for rows in (40, 100, 200):
         yield "IDEAS, left", X[kept], left[kept].to_numpy() * 1, features, rows
     yield "IDEAS, sex", X, (people["sex"] == "M").to_numpy() * 1, features, 400
-    for rows in (100, 1000, 3000):
-        yield "simulated", *arrays(simulated_table(rows + 300, 200)), [], rows
+    for rows, columns in ((100, 200), (400, 200), (1000, 200), (3000, 200), (1000, 500)):
+        yield f"simulated, {columns}", *arrays(simulated_table(rows + 300, columns)), [], rows
 
 
 def measure(X, y, features, rows):

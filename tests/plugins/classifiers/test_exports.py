@@ -67,6 +67,15 @@ def test_no_centre_is_a_person_even_one_who_stands_out(oddness):
     assert np.abs(likeness).max() < 0.75
 
 
+def test_many_rows_keep_the_quadratic_term_unless_it_would_show_a_person():
+    X, y, _ = problem = make_problem(0, rows=300, columns=30)
+    found, expected = both_scores("weighted-kernel", problem, {})
+    assert np.abs(found - expected).max() < 0.03  # scores run from about -1 to 1
+    assert "curvatures" in exported("weighted-kernel", problem, {})[0]
+    X[:, 0] = np.arange(len(X)) == 7
+    assert "curvatures" not in exported("weighted-kernel", (X, y, X), {})[0]
+
+
 @given(st.lists(st.floats(0.01, 100), min_size=PEOPLE, max_size=30))
 def test_nobody_gives_more_than_a_fifth_of_a_centre(sizes):
     squares = _capped(np.array([sizes])) ** 2

@@ -63,6 +63,7 @@ def plot_regions(
     label: str = "",
     unit: str | None = None,
     kind: Kind | None = None,
+    at_least: float = 0.0,
     summed: bool = False,
     features: Mapping[str, Feature] | None = None,
     outlines: Mapping[str, Any] | None = None,
@@ -83,6 +84,9 @@ def plot_regions(
     kind : {"amount", "level", "signed"}, optional
         Whether the colours start at zero, span the values, or are centred on zero. The default
         is "signed" if any value is negative, and "level" otherwise.
+    at_least : float, default 0
+        The least value at which the colours of an amount or a signed value end, so that a map of
+        small values looks pale.
     summed : bool, default False
         Whether a region shows the sum over its measures.
     features : mapping of str to Feature, optional
@@ -114,7 +118,7 @@ def plot_regions(
     panels = _panels(frame, about, drawn, summed)
     known = np.array([_total(at) for panel in panels for at in panel.painting.values()])
     known = known[np.isfinite(known)]
-    scale = Scale.of(known, kind or ("signed" if (known < 0).any() else "level"))
+    scale = Scale.of(known, kind or ("signed" if (known < 0).any() else "level"), at_least)
     sided = any(feature.hemisphere in ("ipsi", "contra") for feature in about)
     sides = {"lh": "ipsi", "rh": "contra"} if sided else {"lh": "lh", "rh": "rh"}
 
@@ -186,9 +190,9 @@ class Scale:
     high: float
 
     @classmethod
-    def of(cls, values: Floats, kind: Kind) -> Scale:
+    def of(cls, values: Floats, kind: Kind, at_least: float = 0.0) -> Scale:
         """The ends are never equal, and one wild level does not flatten all the others."""
-        reach = float(np.abs(values).max(initial=0)) or 1.0
+        reach = float(np.abs(values).max(initial=at_least)) or 1.0
         if kind == "level" and len(set(values)) > 1:
             lower, upper = np.quantile(values, [0.25, 0.75])
             tame = values[values <= upper + 10 * (upper - lower)] if upper > lower else values

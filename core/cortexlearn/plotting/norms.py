@@ -139,6 +139,7 @@ def plot_extreme_shares(
         label=f"Per cent of {fit(name, 30)} with z {limit}",
         unit="%",
         kind="amount",
+        at_least=50,  # or the shares that chance gives would be painted as findings
         features=measured,
         outlines=results.record.outlines,
         ax=ax,

@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.phrases import listing
-from cortexlearn.io.permissions import restrict
+from cortexlearn.io.permissions import limiting_groups, restrict
 
 _RECEIPT_VERSION = 1
 
@@ -56,6 +56,11 @@ class Output:
     @property
     def receipt(self) -> Path:
         return self.folder / f".cortex-{self.name}.json"
+
+    @cached_property
+    def groups(self) -> set[int | None]:
+        """The groups that reading the inputs is limited to."""
+        return limiting_groups(self.reads, self.folder)
 
     def written(self) -> dict[str, list[str]]:
         """The files in the receipt, each with the hashes that it may have."""
@@ -120,7 +125,7 @@ class Output:
         files = {p.relative_to(draft).as_posix(): p for p in draft.rglob("*") if p.is_file()}
         new, old = {name: _hash(path) for name, path in files.items()}, self.written()
         self.check(new, new)
-        restrict(files.values(), self.folder, self.reads)
+        restrict(files.values(), self.groups)
         stale = {name for name in old if name not in new and outdates(name)}
         kept = {name for name in stale if self._is_read(name) or not self._is_free(name, old[name])}
         if remember:  # both versions, so that a stop half way leaves no file unaccounted for
@@ -144,7 +149,7 @@ class Output:
         with TemporaryDirectory(prefix=f"{self.receipt.name}-draft-", dir=self.folder) as scratch:
             content = {"format_version": _RECEIPT_VERSION, "files": files}
             (draft := Path(scratch, "receipt")).write_text(json.dumps(content, sort_keys=True))
-            restrict([draft], self.folder, self.reads)  # a file's name can hold a subject's id
+            restrict([draft], self.groups)  # a file's name can hold a subject's id
             draft.replace(self.receipt)
 
     def _is_free(self, name: str, hashes: Collection[str]) -> bool:

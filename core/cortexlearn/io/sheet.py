@@ -20,9 +20,8 @@ from cortexlearn.io.workbooks import SPSS, STATA, WORKBOOK, labelled_rows, visib
 TEXT = np.dtypes.StringDType()
 """The type of all cells. It takes sixteen bytes a cell, a quarter of what Python's strings take."""
 
-# A table has too few words to tell code pages apart: offered Cyrillic too, the library misread a
-# third of Western European trial tables. So Windows-1252 is the only one.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252"
+# A table has too few words to tell code pages apart, so only the Western European ones are offered.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _DELIMITERS = "\t;,| "
 _ROWS_AT_ONCE = 256
 _LINES_SAMPLED = 40
@@ -115,15 +114,21 @@ def read_text(path: Path, limit: int = -1) -> str:
     str
         The text, with accents composed (NFC).
     """
-    import chardet
+    from charset_normalizer import from_bytes
 
     check_size(path)
     with path.open("rb") as file:
         content = file.read(limit)
-    found = chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS.split()
+    # A table of numbers is in no language, so the first encoding that decodes it is taken.
+    found = from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
     )
-    return unicodedata.normalize("NFC", content.decode(found["encoding"] or "utf-8", "replace"))
+    return unicodedata.normalize("NFC", str(found.best() or ""))
 
 
 def read_sheets(path: Path) -> list[Sheet]:

@@ -90,7 +90,7 @@ def _ledger(output: Output) -> Iterator[Ledger]:
         try:
             work.mkdir(parents=True, exist_ok=True)
             (file := work / "ledger.sqlite").touch()
-            restrict([work, *work.rglob("*")], output.folder, output.reads)
+            restrict([work, *work.rglob("*")], output.groups)
             held.enter_context(locked(work, stat.S_IMODE(file.stat().st_mode)))
         except OSError as error:
             cause = f"it cannot be written ({error.strerror})"

@@ -127,7 +127,7 @@ def test_text_survives_its_encoding(tmp_path_factory, text, encoding):
         ("São Paulo", "cp1252"),
         ("männlich", "cp1252"),
         ("Århus", "cp1252"),
-        ("témoin", "utf-16-le"),
+        ("témoin", "utf-16"),
     ],
 )
 def test_labels_survive_the_code_pages_of_spreadsheets(tmp_path, label, encoding):

@@ -17,20 +17,21 @@ _USUAL_NAMES = {
     for kind, names in {
         "id": "subject participantid subjectid subjid fsid subid fileid scanid id participant subj "
         "sub subjects subjectname subjectkey srcsubjectid patientid ptid rid eid caseid pid names "
-        "recordid mriid mrid imageid filename",
+        "recordid mriid mrid imageid filename iid subjectnumber subjectcode subjno patno naccid "
+        "bidsid",
         "label": "group diagnosis dx dxgroup label class diagnosticgroup researchgroup condition "
-        "diag status target outcome y",
+        "diag dxbl groupname clinicaldiagnosis casecontrol status target outcome y",
         "person": "person fsidbase personid subjectcolumn participantid subjectid subjid "
         "participant patientid ptid rid individualid subjectkey srcsubjectid recordid",
         "family": "familyid famid fid",
         "session": "sessionid session ses visit viscode eventname timepoint visitid visitcode "
-        "visitnumber visitno wave",
+        "visitnumber visitno visitnum visitlabel visitname sessionlabel viscode2 wave",
         # The numbers are UK Biobank's fields, as its three kinds of export write them.
         "age": "age ageatscan ageyears ageyrs ageinyears ageinyrs scanage ageatmri interviewage "
-        "ptage naccage alter edad 2100320 f2100320 p21003i2",
+        "ptage naccage visitage ageatvisit alter edad 2100320 f2100320 p21003i2",
         "sex": "sex gender ptgender sexmf mf biologicalsex geschlecht sexe sexo 3100 f3100 p31",
         "site": "site siteid sitename centre center scansite scanner 5420 f5420 p54i2",
-        "batch": "",
+        "batch": "datasource",
     }.items()
 }
 """Folded column names by what they hold, the likeliest first."""
@@ -41,13 +42,14 @@ _WORDS_OF_NAMES = {
     kind: (re.compile(f"({head})({others})?"), re.compile(others))
     for kind, (head, others) in {
         "family": (
-            "family|fam|twins?|twinpair|sib(ship|lings?)?|pair|pedigree|household|kinship|mother|father",
+            "family|fam|twins?|twinpair|sib(ship|lings?)?|pair|pedigree|household|kinship|kindred|"
+            "mother|father",
             f"{_NAMING}|rel|group",
         ),
         "age": (
             "age",
             f"{_SCANNING}|at|in|of|time|bl|base(line)?|visit|session|exam|assessment|interview|"
-            "enroll?ment|inclusion|entry|consent|screening|test(ing)?|v|tp?|"
+            "enroll?ment|recruitment|inclusion|entry|consent|screening|test(ing)?|v|tp?|"
             "current|subject|participant|patient|demo|y|yrs?|years?|mos?|"
             "months?|weeks?|days?|binned|bins?|range|band|group|cat(egory)?",
         ),
@@ -62,7 +64,7 @@ _WORDS_OF_NAMES = {
             "head|study|data|source|recruit(ment|ing)|assessment|location|l",
         ),
         "batch": (
-            "batch|cohort|study|project|protocol|sequence|source|database",
+            "batch|cohort|study|project|protocol|sequence|database",
             f"{_NAMING}|{_SCANNING}|data",
         ),
     }.items()
@@ -74,8 +76,8 @@ So `MRI_scanner_model` is a site, and `lesion_site` and `age_at_onset` are no si
 
 _CONTROL_WORD = re.compile(
     r"controls?|controles?|kontrollen?|ctrls?|ctl|ctr|cnt|cntr?l|con|cont|hcs?|hvs?|cn|cu|nci?|"
-    r"nl|nt|nv|hoa|"
-    r"td|tdc|healthy|normal|norm|(neuro)?typical|unaffected|unimpaired|volunteers?|comparison"
+    r"nl|nml|nor|nt|nv|hoa|[oy]hc|gesunde?|sains?|"
+    r"td|tdc|healthy\w*|normals?|norm|(neuro)?typical|unaffected|unimpaired|volunteers?|comparison"
 )
 _ABSENCE_WORD = re.compile(
     r"negative|neg|non\w*|no|not|without|absent|false|reference|baseline|placebo|sham"

@@ -17,7 +17,7 @@ INDIVIDUAL = "person_as_listed"
 _PADDING = re.compile(r"(?<!\d)0+(?=\d)")
 _PREFIX = re.compile(r"^sub[-_]")
 _BIDS_VISIT = re.compile(r"(sub-[^_]+)_(?:ses|run|acq)-.+")
-_VISIT = r"(?:mri?(?:_d)?|v|visit|tp?|time(?:point)?|ses(?:sion)?|scan|run|wave|fu)[-_]?\d+"
+_VISIT = r"(?:mri?(?:_d)?|v|visit|tp?|time(?:point)?|ses(?:sion)?|scan|run|rep|wave|fu)[-_]?\d+"
 _TIME = r"(?:[dwmy]|day|wk|week|month|yr|year)[-_]?\d+|\d+(?:[wmy]|wk|mo|yr|months?|years?)"
 _STAGE = r"bl|baseline|sc|screening|fu|follow[-_]?up|(?:pre|post)(?:op)?|(?:re)?test|rescan"
 _DATE = r"(?:19|20)\d\d-?[01]\d-?[0-3]\d"
@@ -26,7 +26,7 @@ _NAMED_VISIT = re.compile(
 )
 _NUMBERED_VISIT = re.compile(r"(.*\d)[-_](\d\d?|[a-d])", re.IGNORECASE)
 _MOST_NUMBERED_VISITS = 4
-_IMAGE = re.compile(r"(?:_t1w?|_mprage)?\.(?:nii(?:\.gz)?|mg[hz]|img|hdr|mnc)$")
+_IMAGE = re.compile(r"(?:[-_](?:t1w?|mprage|anat|brain))?\.(?:nii(?:\.gz)?|mg[hz]|img|hdr|mnc)$")
 _IMAGE_OF_A_FOLDER = re.compile(r"(?:/(?:t1w?|anat|mri|mprage|orig|001|native|rawavg|brain))+$")
 _NEAR_MATCHES_SOUGHT = 8
 

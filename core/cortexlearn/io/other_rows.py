@@ -58,6 +58,7 @@ def without_summaries(names: list[str], body: Sheet, mark: str | None) -> tuple[
     """The rows without those of means, totals and the like."""
     # The word stands in place of the id. Beside an id, it is the name of a group or a site.
     ids = [names.index(name) for name in evident("id", names)[:1]]
+    ids = ids or [j for j in range(min(len(names), 3)) if _may_be_ids(body.cells[:, j].tolist())]
     labels = _first_cells(body.cells[:, [*ids, *range(min(len(names), 3))]])
     words = {
         label: fold(label.partition("(")[0]) for label in set(labels) if not is_number(label[-1:])
@@ -77,6 +78,10 @@ def without_summaries(names: list[str], body: Sheet, mark: str | None) -> tuple[
     if found.all():
         return body, ()
     return body.rows(~found), _listed(body, found, "a row of summary statistics")
+
+
+def _may_be_ids(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) and not any(map(is_number, cells))
 
 
 def _bears_out(

@@ -69,7 +69,7 @@ def described_columns(record: Record) -> list[str]:
     """The participants' columns that outputs may describe: those with a role, or that are named."""
     roles, report = record.run.columns, record.run.study.report
     names = [
-        *(roles.age, roles.sex, roles.site, roles.side, *roles.scanners, roles.blocks),
+        *(roles.age, roles.sex, roles.site, roles.side, roles.blocks),
         *(target.column for target in record.run.targets.values()),
         *(*roles.covariates, *roles.predictors, *report.breakdowns, *report.describe),
     ]

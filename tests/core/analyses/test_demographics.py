@@ -149,6 +149,9 @@ def test_no_file_of_a_run_holds_a_column_that_the_study_does_not_name(tmp_path, 
         hiv=["MARKED yes", "marked  YES", "MARKED no"] * 8,
         remark=[f"MARKED {n}" for n in range(24)],
         record_number=987654321.0 + np.arange(24),
+        hospital_number=[f"MARKED {n}" for n in range(24)],
+        source=["MARKED prison", "MARKED clinic"] * 12,
+        cohort=["RARE 1", "RARE 2"] * 12,
         hand=["left", "right"] * 11 + ["RARE"] * 2,
     )
     study = {

@@ -83,6 +83,30 @@ def test_rows_that_are_no_participant_are_listed(with_people):
     assert reasons == ["a comment", "no row among the participants", "no scan"]
 
 
+def test_a_repeated_row_is_listed(with_people):
+    [repeat] = with_people(PEOPLE + "sub-04,con,25\n").exclusions
+    assert (repeat.subject, repeat.reason) == ("(line 6)", "a second row for one participant")
+
+
+def test_files_that_code_a_column_differently():
+    def stacked(name, **settings):
+        first = pd.DataFrame({"subject": IDS[:2], "group": "pat", name: [0, 1]})
+        second = pd.DataFrame({"subject": IDS[2:], "group": "con", name: [1, 2]})
+        return assemble(scans(), participants=[first, second], **settings)
+
+    with pytest.raises(InputError, match="0 and 1 in table 1, 1 and 2 in table 2"):
+        stacked("sex")
+    mapped = stacked("sex", columns={"sex": {"from": "sex", "map": {"M": [1], "F": [0, 2]}}})
+    assert mapped.participants["sex"].tolist() == list("FMMF")
+    assert "differently" in finding(stacked("smoker").column_findings["smoker"], "participants")
+
+
+def test_record_numbers_are_no_site():
+    ids = [f"s{n}" for n in range(12)]
+    cohort = assemble(scans(ids, group=list("ab") * 6, hospital_number=[f"H{i}" for i in ids]))
+    assert (cohort.site, cohort.scanner_columns) == (None, ())
+
+
 def test_unmatched_ids_are_listed_for_both_sides(with_people):
     cohort = with_people(PEOPLE.replace("sub-04", "pitt_0044"), scans([*IDS[:3], "pit_0044"]))
     assert {exclusion.subject for exclusion in cohort.exclusions} == {"pit_0044", "pitt_0044"}

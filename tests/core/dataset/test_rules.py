@@ -197,7 +197,7 @@ def test_the_released_ideas_sheets(shared):
     cohort = shared_cohort(shared, "ideas-released")
     people = cohort.participants
     assert Counter(people[cohort.label]) == {"left_tle": 196, "right_tle": 157, "control": 100}
-    assert len(cohort.exclusions) == 89
+    assert len(cohort.exclusions) == 89 + 1  # one patient has two rows
     assert people.groupby(cohort.label)[cohort.age].agg(frozenset).nunique() == 1
     outcome = shared_cohort(shared, "ideas-outcome")
     assert set(outcome.participants[outcome.side]) == {"lh", "rh"}

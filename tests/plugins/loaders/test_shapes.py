@@ -32,6 +32,7 @@ def lines(path, *rows):
     "frame",
     [
         LONG,
+        LONG.rename(columns={"value": "Score"}),
         LONG.sample(frac=1, random_state=0).assign(atlas="aparc", group="patient"),
         LONG.set_axis(["subject", "a", "b", "c", "Value"], axis=1).replace({"lh": "L", "rh": "R"}),
         LONG.set_index(["subject", *PARTS.names])["value"].unstack("metric").reset_index(),
@@ -43,6 +44,11 @@ def test_long_tables(tmp_path, frame):
     frame.to_csv(tmp_path / "t.csv", index=False)
     assert_wide(load(frame))
     assert_wide(load(tmp_path / "t.csv"))
+
+
+def test_a_site_named_like_a_summary_beside_ids_under_any_name(tmp_path):
+    rows = [f"{site},{row}" for site, row in zip(["A", "Total"] * 3, ROWS, strict=True)]
+    assert_wide(load(lines(tmp_path, "site," + HEADER.replace("subject", "Code"), *rows)))
 
 
 def test_a_long_table_keeps_visits_covariates_and_units_apart():

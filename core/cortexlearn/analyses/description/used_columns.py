@@ -16,7 +16,7 @@ def without_unused_columns(record: Record) -> Record:
     run, table = record.run, record.features
     conditions = [run.study.data.where, *run.study.groups.values()]
     named = {*_texts(run.study.model_dump()), *(name for own in conditions for name in own)}
-    named |= {run.columns.label or "", run.columns.person or "", INDIVIDUAL}
+    named |= {run.columns.label or "", run.columns.person or "", INDIVIDUAL, *run.columns.scanners}
     used = set(map(plain, [*named, *described_columns(record), *_texts(run.feature_sets)]))
     unused = {name for name in table.named("covariate") if plain(name) not in used}
     features = {name: feature for name, feature in table.features.items() if name not in unused}

@@ -166,7 +166,7 @@ def _check_missing(data: _Data) -> Iterator[Finding]:
         f"Missing: {counted(int(by_subject.sum()), 'value')}, in "
         f"{counted(np.count_nonzero(by_subject), 'scan')} and "
         f"{counted(np.count_nonzero(by_feature), 'feature')}: {_worst(data.names, by_feature)}. "
-        "They are imputed from the training rows of each fold."
+        "Prediction imputes them from the training rows of each fold."
     )
     much = max(missing.mean(axis=0).max(), missing.mean(axis=1).max()) > _MUCH_MISSING
     subjects = tuple(data.subjects[by_subject > 0])

@@ -39,6 +39,11 @@ def join_participants(
                 _add_column(people, name, column, rows, file)
         people.files[file.name] = index.isin(matches.ids)
         people.exclusions += [Exclusion(f"({cell})", why) for cell, why in file.records.dropped]
+        people.exclusions += [
+            Exclusion(f"({file.records.place(row)})", "a second row for one participant")
+            for id in ([] if matches.events else dict.fromkeys(matches.ids.values()))
+            for row in matches.rows[id][1:]
+        ]
         people.id_columns.append(file.records.names[matches.id_column])
     for name, values in of_sources.items():
         if (own := match_name(name, people.columns)) is None:

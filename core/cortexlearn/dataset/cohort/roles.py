@@ -24,6 +24,7 @@ from cortexlearn.dataset.findings import Finding
 
 _PER_YEAR = {"month": 12, "mo": 12, "week": 365.25 / 7, "day": 365.25}
 _MOST_BINS = 40
+_FEWEST_NUMBERED = 10
 
 
 def align_roles(people: People) -> None:
@@ -81,7 +82,8 @@ def find_roles(people: People, *, needs_label: bool) -> None:
         if role == "age" and role not in people.named:
             names = [n for n in names if n != people.roles.get("label") and _is_numeric(people, n)]
         if role == "site" and not (role in people.named and names):
-            names = scanner_columns(people) or [n for n in names if n != people.roles.get("label")]
+            names = [n for n in names if n != people.roles.get("label")]
+            names = scanner_columns(people) or [n for n in names if not _numbers_people(people, n)]
         if names:
             people.roles[role] = people.require(names[0])
 
@@ -93,6 +95,12 @@ def _is_numeric(people: People, name: str) -> bool:
     return sum(text in ranges for text in texts) * 2 > len(texts)
 
 
+def _numbers_people(people: People, name: str) -> bool:
+    """Whether a column such as `hospital_number` or `study_id` has a value for each person."""
+    texts = list(filter(None, people.kept_texts(name)))
+    return 2 * len(set(texts)) > max(len(texts), _FEWEST_NUMBERED)
+
+
 def scanner_columns(people: People) -> list[str]:
     """The columns that tell where or on what a scan was made, the site first."""
     label = people.roles.get("label", "")
@@ -100,21 +108,19 @@ def scanner_columns(people: People) -> list[str]:
     sites = evident("site", people.columns)
     for name in [*sites, *evident("batch", people.columns)]:
         levels = set(filter(None, people.kept_texts(name)))
-        if name in (label, *names) or len(levels) < 2:
+        if name in (label, *names) or len(levels) < 2 or _numbers_people(people, name):
             continue
-        # `study_id` may number the people, and `cohort` may be patients and controls.
+        # `cohort` may be patients and controls.
         groups = set(filter(None, people.texts(label))) if label else set()
         names_groups = any(control_likeness(v) == 2 or match_name(v, groups) for v in levels)
-        if name in sites or not (
-            len(levels) * 2 > people.kept.sum()
-            or (names_groups and not levels <= set("0123456789"))
-        ):
+        if name in sites or not names_groups or levels <= set("0123456789"):
             names.append(name)
     return names
 
 
 def harmonise(people: People) -> None:
     """Write equal values alike, so that no spelling tells which file or group a person is from."""
+    _compare_codings(people)
     categories = dict.fromkeys(scanner_columns(people), "site")
     categories |= {name: role for role, name in people.roles.items() if role != "age"}
     for name, role in categories.items():
@@ -133,6 +139,31 @@ def harmonise(people: People) -> None:
             _read_ranges(people, name)
         if people.columns[name].dtype == object and name not in people.faults:
             _respell(people, name, None)
+
+
+def _compare_codings(people: People) -> None:
+    """Find columns whose two values are 0 and 1 in one participants file, and 1 and 2 in another.
+
+    The code would tell the files apart, and so may give the label away.
+    """
+    for name, values in people.columns.items() if len(people.files) > 1 else ():
+        if values.dtype == object or name in people.origins:
+            continue
+        known = people.kept & ~np.isnan(values)
+        codes = {file: set(values[known & rows]) for file, rows in people.files.items()}
+        coded = {frozenset(own): file for file, own in codes.items() if len(own) == 2}
+        if len(coded) < 2 or max(map(len, codes.values())) > 2:
+            continue
+        ways = listing(f"{min(own):g} and {max(own):g} in {file}" for own, file in coded.items())
+        if name == people.roles.get("sex"):
+            raise InputError(
+                f"the participants files code '{name}' differently: {ways}",
+                "Write the sexes alike in all of them, or say what each code means with a `map` "
+                "under [columns].",
+            )
+        if name not in (people.roles.get("label"), *scanner_columns(people)):
+            message = f"The participants files seem to code '{name}' differently."
+            people.column_findings[name].append(Finding("participants", message, detail=ways))
 
 
 def _respell(people: People, name: str, role: str | None) -> None:

@@ -64,8 +64,11 @@ def widen(records: Records, id_column: int, atlas: str | None) -> Records:
     carried = [j for j in {id_column, *rest} if j not in varying and j not in values]
     names, columns = [wide.names[j] for j in carried], [wide.columns[j] for j in carried]
     headings = dict(records.headings)
+    # If the rows say what was measured, the name of a lone column of values adds nothing.
+    said = (name_parts("_".join(label)) for label in set(labels))
+    unnamed = len(values) == 1 and any(parts and parts.measures for parts in said)
     for j in values:
-        own = "" if fold(records.names[j]) in _VALUE_NAMES else records.names[j]
+        own = "" if unnamed or fold(records.names[j]) in _VALUE_NAMES else records.names[j]
         columns += list(_spread(records, j, codes, scans))
         for row in np.unique(codes, return_index=True)[1]:
             names.append("_".join(filter(None, [*labels[row], own])))

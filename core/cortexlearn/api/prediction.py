@@ -23,10 +23,7 @@ from cortexlearn.dataset.sources.table import Source
 from cortexlearn.io.output import Output
 from cortexlearn.io.spreadsheet import write_csv
 from cortexlearn.persistence.models.base import Answers, Saved
-from cortexlearn.persistence.models.files import (
-    read_models,
-    to_json,
-)
+from cortexlearn.persistence.models.files import read_models, to_json
 from cortexlearn.persistence.models.model import Model
 from cortexlearn.persistence.models.new_subjects import NewSubjects
 from cortexlearn.persistence.models.reading import read_corrections, read_scans, read_surface_files

@@ -91,7 +91,9 @@ def _header_row(sheet: Sheet) -> int:
     with_id = (row for row in likeliest if evident("id", top[row, :50].tolist()))
     nearly_full = [row for row in rows if filled[row] >= 0.8 * widest - 1]
     plain = next((row for row in nearly_full if not hashed[row]), nearly_full[0])
-    if plain - 1 in nearly_full and any(map(is_number, top[plain, :_COLUMNS_SAMPLED].tolist())):
+    above, first = top[[plain - 1, plain], :_COLUMNS_SAMPLED].tolist()
+    labelled = evident("label", above) and not evident("label", first)
+    if plain - 1 in nearly_full and (labelled or any(map(is_number, first))):
         plain -= 1  # the first row that is no comment holds data
     return int(next(chain(with_id, [plain])))
 

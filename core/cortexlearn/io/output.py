@@ -78,7 +78,7 @@ class Output:
         written, names = self.written(), sorted(set(names))
         if read := [name for name in names if self._is_read(name)]:
             cause = f"the command reads {listing(read)}, which its output would replace"
-            raise InputError(cause, "Choose another --out.", self.folder)
+            raise InputError(cause, "Choose another --out.", self.folder.absolute())
         hashes = {name: [*written.get(name, ()), (new or {}).get(name, "")] for name in names}
         if taken := [name for name in names if not self._is_free(name, hashes[name])]:
             changed = [name for name in taken if name in written]
@@ -88,7 +88,7 @@ class Output:
                 *[f"this command has no record of writing {listing(own)}"] * bool(own),
             ]
             mend = "Such files are never overwritten: move or delete them, or choose another --out."
-            raise InputError(", and ".join(causes), mend, self.folder)
+            raise InputError(", and ".join(causes), mend, self.folder.absolute())
 
     def adopt(self, names: Iterable[str], changed: Iterable[str] = ()) -> None:
         """Enter files in the receipt as they are now, and others as changed by the user."""

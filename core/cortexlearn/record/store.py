@@ -123,5 +123,6 @@ def _read_frame(path: Path, columns: Iterable[str] = ()) -> pd.DataFrame:
 
 
 def _damaged(path: Path, error: Exception) -> InputError:
-    cause = f"this file of the results is missing or damaged ({error!r:.100})"
-    return InputError(cause, _MEND, path)
+    return InputError(
+        f"this file of the results is missing or damaged ({error!s:.100})", _MEND, path
+    )

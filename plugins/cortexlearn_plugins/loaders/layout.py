@@ -28,7 +28,8 @@ _VISIT = re.compile(
     r"(ses[-_].+|(session|visit|timepoint|wave|run)[-_]?\d+|baseline|follow.?up.*)", re.I
 )
 _SHORT_VISIT = re.compile(
-    r"(ses|tp|time|fu|mr|[vtmy])[-_]?\d{1,3}|bl|pre|post|\d{4}-?\d\d-?\d\d", re.I
+    r"(ses|tp|time|year|month|week|day|scan|fu|mr|[vtmy])[-_]?\d{1,3}|bl|pre|post|\d{4}-?\d\d-?\d\d",
+    re.I,
 )
 _CONTAINER = re.compile(r"anat|t1w?|fs|freesurfer(_cross_sectional)?|fastsurfer", re.I)
 _DEEPEST = 4

@@ -114,9 +114,10 @@ def further_files(scans: list[Scan], atlas: str | None) -> list[Part]:
     """The files of further measures. Of several versions of one, the commonest is read."""
     counts = Counter(chain.from_iterable(chain(scan.files, scan.in_mri) for scan in scans))
     chosen: dict[tuple[str, str], Part] = {}
+    of_dk = atlas in ("aparc", None)
     for name in sorted(counts, key=lambda name: (-counts[name], "stats" in name, len(name), name)):
         part = part_of(name)
-        if part and part.kind in _FURTHER and (part.kind not in _OF_PARCELS or atlas == "aparc"):
+        if part and part.kind in _FURTHER and (part.kind not in _OF_PARCELS or of_dk):
             side = "" if (part.kind, "") in chosen else part.side  # that file holds both sides
             chosen.setdefault((part.kind, side), part._replace(optional=True))
     return list(chosen.values())

@@ -140,7 +140,9 @@ def _layout_of_file(path: Path) -> Layout:
 def _read_folders(scans: list[Scan], atlas: str | None, stems: list[str]) -> _Reading:
     reading = _Reading()
     segmented = any(scan.segmentation() for scan in scans)
-    if not stems and not segmented and any((scan.folder / "surf").is_dir() for scan in scans):
+    further = further_files(scans, atlas)
+    has_main = bool(stems or segmented)
+    if not (has_main or further) and any((scan.folder / "surf").is_dir() for scan in scans):
         return reading  # only the surfaces were copied
     cortical = [
         Part(CORTEX, f"{side}.{stem}.stats", side, atlas)
@@ -148,16 +150,15 @@ def _read_folders(scans: list[Scan], atlas: str | None, stems: list[str]) -> _Re
         for side in ("lh", "rh")
     ]
     volumes = Part(SEGMENTATION, "aseg.stats", atlas=atlas)
-    further = further_files(scans, atlas)
     for row, scan in enumerate(scans):
         files = {part: scan.cortical(part.side, stems) for part in cortical}
-        files |= {volumes: scan.segmentation()} if segmented or not stems else {}
-        if not any(files.values()):
+        files |= {volumes: scan.segmentation()} if segmented else {}
+        others = {p: p.file for p in further if p.file in scan.files or p.file in scan.in_mri}
+        if not any((files if has_main else others).values()):
             reading.faults[row].append((volumes, "no stats files"))
             continue
-        files |= {p: p.file for p in further if p.file in scan.files or p.file in scan.in_mri}
         reading.digest.update(scan.name.encode(errors="replace"))
-        for part, name in files.items():
+        for part, name in (files | others).items():
             reading.add(row, scan, part, name)
     return reading
 
@@ -244,7 +245,7 @@ def _frame(
     index = pd.Index([scan.name for scan in scans], name="subject")
     frame = pd.DataFrame(matrix, index, list(features), copy=False)
     if any(reading.versions.values()):
-        frame[_VERSION.name] = [reading.versions[row] for row in range(len(scans))]
+        frame[_VERSION.name] = [reading.versions.get(row) for row in range(len(scans))]
         features[_VERSION.name] = _VERSION
     return frame, features
 
@@ -252,9 +253,8 @@ def _frame(
 def _findings(layout: Layout, asked: str | None, chosen: str | None) -> list[Finding]:
     findings = []
     if chosen is None:
-        findings.append(
-            Finding("atlas", "The subjects have no surface stats, so only volumes were read.")
-        )
+        message = "The subjects have no surface stats, so only volumes and further files were read."
+        findings.append(Finding("atlas", message))
     elif asked is None and chosen != "aparc":
         message = f"The subjects have no Desikan-Killiany stats, so the atlas {chosen} was read."
         findings.append(Finding("atlas", message))

@@ -49,18 +49,11 @@ def load_tables(
     def read(sheet: Sheet) -> FeatureTable:
         if table := read_blocks(sheet, covariates, column_names):
             return table
-        records = Records.from_sheet(sheet)
-        if not _has_a_row_a_region(records):
-            return tabulate(
-                records, id=id, atlas=atlas, covariates=covariates, column_names=column_names
-            )
-        corner = records.names[0]
+        records, ids = Records.from_sheet(sheet), id
+        if _has_a_row_a_region(records):
+            records, ids = records.transposed(), records.names[0]
         return tabulate(
-            records.transposed(),
-            id=corner,
-            atlas=atlas,
-            covariates=covariates,
-            column_names=column_names,
+            records, id=ids, atlas=atlas, covariates=covariates, column_names=column_names
         )
 
     sheets = read_sheets(path)

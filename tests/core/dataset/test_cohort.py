@@ -83,6 +83,11 @@ def test_rows_that_are_no_participant_are_listed(with_people):
     assert reasons == ["a comment", "no row among the participants", "no scan"]
 
 
+def test_a_header_of_words_that_starts_like_a_comment(with_people):
+    rows = (f"T1/{scan}.nii.gz,{group}\n" for scan, group in zip(IDS, "abab", strict=True))
+    assert with_people("#File,group\n" + "".join(rows)).participants["group"].tolist() == [*"abab"]
+
+
 def test_a_repeated_row_is_listed(with_people):
     [repeat] = with_people(PEOPLE + "sub-04,con,25\n").exclusions
     assert (repeat.subject, repeat.reason) == ("(line 6)", "a second row for one participant")

@@ -229,3 +229,11 @@ def test_a_table_under_the_name_of_a_stats_file(tmp_path):
 def test_enigmas_fused_head_sizes_are_explained(tmp_path):
     with pytest.raises(InputError, match=r"line 2 .* eTIV and sTIV"):
         load(lines(tmp_path, "SubjID,Lthal,ICV", "a,7000,1589176.7351821541501.399000"))
+
+
+def test_folders_that_hold_only_subfields(tmp_path):
+    for n in (1, 2):
+        write(tmp_path / f"s1/year{n}/mri/lh.hippoSfVolumes-T1.v22.txt", f"CA1-body 12{n}.5\n")
+    table = load(tmp_path)
+    assert table.named("region") == ["Left-CA1-body"]
+    assert table.frame["Left-CA1-body"].to_dict() == {"s1_year1": 121.5, "s1_year2": 122.5}

@@ -56,12 +56,12 @@ def load_dataset(
         )
     else:
         table = scans_listed_in(files, settings)
-    if cohort.data.person is None:
+    if settings.person is None:
         _refuse_collisions(table)
-    people = People(table, cohort.data.roles)
+    people = People(table, settings.roles)
     _gather(people, files, cohort)
     with files[0].reading() if len(files) == 1 else nullcontext():
-        _check_id(people, cohort.data)
+        _check_id(people, settings)
         find_roles(people, needs_label=needs_label)
         if needs_label:
             _drop_unlabelled(people, cohort)

@@ -226,15 +226,18 @@ def _delimiter(lines: list[str]) -> str:
     they are tried last. `csv.Sniffer` is misled by titles and by decimal commas."""
     content = (line.strip(" \n") for line in lines if line.strip() and not line.startswith("#"))
     sample = [line[:100_000] for line in islice(content, _LINES_SAMPLED)] or [""]
-    splits = {
-        delimiter: [len(next(csv.reader([line], delimiter=delimiter), [])) > 1 for line in sample]
-        for delimiter in _DELIMITERS
-    }
+    splits = {mark: [_is_split(line, mark) for line in sample] for mark in _DELIMITERS}
     spaced = all(splits[" "]) and len({len(line.split()) for line in sample}) == 1
     if spaced and not splits[","][0]:
         del splits[","]  # the header has none, so they are decimal commas
     most = (delimiter for delimiter in splits if 2 * sum(splits[delimiter]) >= len(sample))
     return next(most, max(splits, key=lambda delimiter: sum(splits[delimiter])))
+
+
+def _is_split(line: str, delimiter: str) -> bool:
+    if '"' not in line:
+        return delimiter in line
+    return len(next(csv.reader([line], delimiter=delimiter))) > 1
 
 
 def _split(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:

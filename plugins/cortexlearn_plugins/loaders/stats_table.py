@@ -90,13 +90,15 @@ class _Corner(NamedTuple):
 
     def share_known(self, names: list[str]) -> float:
         """The share of these cells that name anatomy, and so are not ids."""
+        sample = names[:20] + names[-20:]
         known = [
             describe_column(name).role in ("region", "summary")
             or describe_column(self.in_full(name)).atlas is not None
             or _SIDED.match(name) is not None
-            for name in names[:20] + names[-20:]
+            for name in sample
+            if not name.isdigit()
         ]
-        return sum(known) / max(len(known), 1)
+        return sum(known) / max(len(sample), 1)
 
     def describe(self, names: list[str], titles: Sequence[str]) -> dict[str, Feature]:
         """The columns that need the first cell. The rest name themselves, or were added by hand."""

@@ -14,6 +14,7 @@ from cortexlearn.analyses.maps.design import Cohort, Question, person_means
 from cortexlearn.analyses.maps.region_fits import RegionFits
 from cortexlearn.anatomy.columns import anatomy
 from cortexlearn.anatomy.feature import Feature
+from cortexlearn.dataset.dataset import FEWEST_SHOWN
 from cortexlearn.record.categories import class_members, labels
 from cortexlearn.record.record import Record
 from cortexlearn.statistics.significance import false_discovery_rate
@@ -64,7 +65,9 @@ def _means(record: Record, cohort: Cohort, features: Sequence[Feature]) -> Itera
     about = describe_features(features)
     for code, name in enumerate(names):
         n, mean, sd = _moments(per_person(X, cohort.person, group == code))
-        yield {"group": name, **about, "n": n, "mean": mean, "sd": sd}
+        mean, sd = np.where(n >= FEWEST_SHOWN, [mean, sd], np.nan)  # they would be people's own
+        if n.max(initial=0) >= FEWEST_SHOWN:
+            yield {"group": name, **about, "n": n, "mean": mean, "sd": sd}
 
 
 def _differences(record: Record, cohort: Cohort, features: Sequence[Feature]) -> Iterator[Columns]:
@@ -84,8 +87,8 @@ def _compare(cohort: Cohort, question: Question, features: Sequence[Feature]) ->
         **describe_features(fits.features),
         "n_a": n_a,
         "n_b": n_b,
-        "mean_a": mean_a,
-        "mean_b": mean_b,
+        "mean_a": np.where(n_a >= FEWEST_SHOWN, mean_a, np.nan),
+        "mean_b": np.where(n_b >= FEWEST_SHOWN, mean_b, np.nan),
         **{f"difference{end}": found.pop(f"effect{end}") for end in ("", "_low", "_high")},
         **found,
         "p_fdr": false_discovery_rate(found["p_value"]),

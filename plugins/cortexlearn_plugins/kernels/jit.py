@@ -23,10 +23,20 @@ _OPTIONS: dict[str, Any] = {
 
 
 def kernel(function: F) -> F:
+    """Compile a function that Python calls, and that makes no array.
+
+    It then need not count references to arrays, which would treble the time of a tree and add a
+    fifth to the SVM's compilation. numba has only the unlisted option `_nrt` for that.
+    """
+    return allocating_kernel(function, _nrt=False)
+
+
+def allocating_kernel(function: F, **options: Any) -> F:
     """Compile a function that Python calls. The result is kept on disk if that is possible."""
-    in_memory = current = numba.njit(nogil=True, **_OPTIONS)(function)
+    options |= {**_OPTIONS, "nogil": True, "no_cfunc_wrapper": True}
+    in_memory = current = numba.njit(**options)(function)
     with suppress(RuntimeError):  # no folder is writable
-        current = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+        current = numba.njit(cache=True, **options)(function)
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
@@ -60,24 +70,6 @@ signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 def span(start: Any, stop: Any) -> range:
     """An unsigned range. Checks for negative indices would keep a loop from vectorising."""
     return range(np.uint64(start), np.uint64(stop))
-
-
-@inlined
-def lent(array: Any) -> Any:
-    """A view that does not own its memory, of a contiguous array that the Python caller holds.
-
-    Passing it on counts no references, which would treble the time of a tree.
-    """
-    pointer: Any = _pointer(array.ctypes.data)  # type: ignore[call-arg]
-    return numba.carray(pointer, array.shape, array.dtype)
-
-
-@intrinsic
-def _pointer(typing_context: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.inttoptr(arguments[0], context.get_value_type(signature.return_type))
-
-    return numba.types.voidptr(address), generate
 
 
 @intrinsic

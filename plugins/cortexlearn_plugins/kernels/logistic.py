@@ -13,7 +13,7 @@ import numpy as np
 
 from cortexlearn import Bools, Floats, Ints
 from cortexlearn_plugins.kernels.cholesky import append, backward, forward, remove
-from cortexlearn_plugins.kernels.jit import compiled, kernel, span
+from cortexlearn_plugins.kernels.jit import allocating_kernel, compiled, span
 from cortexlearn_plugins.kernels.vectorised import copy, decay, log1p
 
 MAX_MEMBERS = 2500  # columns in a Hessian
@@ -238,7 +238,7 @@ def _advance(
     return 0.0, _objective(loss, fit, f, w, miss)
 
 
-@kernel
+@allocating_kernel
 def fit_path(columns: Floats, loss: Loss, coefficients: Floats) -> Bools:
     """Move each row of `coefficients` to the optimum of its penalties. Says which got there."""
     width, n = columns.shape

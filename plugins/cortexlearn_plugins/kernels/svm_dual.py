@@ -22,7 +22,7 @@ from cortexlearn_plugins.kernels.cholesky import (
     four_from,
     remove,
 )
-from cortexlearn_plugins.kernels.jit import compiled, inlined, lent, signed, span, unsigned
+from cortexlearn_plugins.kernels.jit import compiled, inlined, signed, span, unsigned
 from cortexlearn_plugins.kernels.vectorised import argmax
 
 TOLERANCE = 1e-9
@@ -62,14 +62,6 @@ def start(signs: Floats, caps: Floats, held_out: int) -> Duals:
         np.empty((7, n + 4)),
         np.zeros(n + 4, dtype=np.int64),
     )
-
-
-@inlined
-def borrowed(duals: Duals) -> Duals:
-    """The same problems in arrays that are `lent`, for a kernel to pass on."""
-    y, target, cap, beta, residual, free, size, factor, shift, work, changed = duals
-    problems = lent(y), lent(target), lent(cap), lent(beta), lent(residual), lent(free)
-    return Duals(*problems, lent(size), lent(factor), lent(shift), lent(work), lent(changed))
 
 
 @compiled

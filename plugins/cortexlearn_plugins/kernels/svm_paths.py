@@ -5,6 +5,7 @@ each problem's β is feasible, so it can start the next, and its factor either m
 matrix or is marked stale. Every run goes through one kernel, so the solver is compiled once.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from cortexlearn import Bools, Floats, Ints, Subsets
 from cortexlearn_plugins.kernels.jit import inlined, kernel, span
-from cortexlearn_plugins.kernels.svm_dual import Duals, add_column, borrowed, solve, start
+from cortexlearn_plugins.kernels.svm_dual import Duals, add_column, solve, start
 from cortexlearn_plugins.kernels.svm_kernels import LINEAR, Kernel, kernel_matrices
 from cortexlearn_plugins.kernels.svm_smo import solve_smo
 from cortexlearn_plugins.sweeping import subset_sums
@@ -72,12 +73,9 @@ def eliminate(columns: Floats, signs: Floats, caps: Floats, step: int, order: In
     """
     duals, left, follows = start(signs, caps, 0), len(order), np.zeros(len(signs), dtype=np.bool_)
     while left > 1:
-        gram, fits = (columns[:left].T @ columns[:left])[None], -((1 - left) // step)
-        duals.shift[:], scores, stops = (
-            0.0,
-            np.empty((fits, len(signs), 0)),
-            np.zeros(fits + 1, int),
-        )
+        gram, fits = (columns[:left].T @ columns[:left])[None], math.ceil((left - 1) / step)
+        scores, stops = np.empty((fits, len(signs), 0)), np.zeros(fits + 1, int)
+        duals.shift[:] = 0.0
         made = _fit_each(
             gram, duals, follows, scores, columns, stops, step, order[:left], np.empty(left)
         )
@@ -111,7 +109,7 @@ def _fit_each(
     Each fit has a Gram matrix of its own, or else they share one that changes: it gains the columns
     from one stop to the next before a fit, and loses the `step` weakest of `order` after it.
     """
-    duals, left, built = borrowed(duals), len(order), _trace(grams[0])
+    left, built = len(order), _trace(grams[0])
     for fit in range(len(scores)):
         gram = grams[min(fit, len(grams) - 1)]
         for at in range(stops[fit], stops[fit + 1]):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cortexlearn import Array, Floats, Ints, Subsets
-from cortexlearn_plugins.kernels.jit import compiled, inlined, kernel, lent, signed, span, unsigned
+from cortexlearn_plugins.kernels.jit import compiled, inlined, kernel, signed, span, unsigned
 from cortexlearn_plugins.kernels.tree_cuts import (
     BINS,
     CONSTANT,
@@ -133,10 +133,6 @@ def _grow_all(
     found: Forests,
 ) -> int:
     """Fill in `found`, with the votes of the trees between two stops. Gives the number of nodes."""
-    data = Rows(lent(data[0]), lent(data[1]), lent(data[2]), lent(data[3]), lent(data[4]))
-    sums = lent(node[0]), lent(node[1]), lent(node[2]), lent(node[3]), lent(node[4])
-    node = Node(*sums, lent(node[5]), lent(node[6]), lent(node[7]), lent(node[8]))
-    room = _Room(lent(room[0]), lent(room[1]), lent(room[2]), lent(room[3]), lent(room[4]), room[5])
     m, used, stack = data.held_out.shape[1], stops[-1], room.stack
     whole = len(found.gains) + len(found.nodes) > 0
     for row in range(m):

@@ -181,6 +181,12 @@ def test_qcache_is_used_only_if_every_subject_has_it(read, subjects):
     np.testing.assert_array_equal(read(sources=subjects).maps["lh"], MAPS)
 
 
+def test_a_copied_subject_folder_is_refused(read, subjects):
+    shutil.copytree(subjects / "sub-01", subjects / "sub-03", dirs_exist_ok=True)
+    with pytest.raises(InputError, match="sub-03: its map is the very same as that of sub-01"):
+        _ = read(sources=subjects).maps
+
+
 def test_every_subject_without_surfaces_is_listed(read, subjects):
     (subjects / "sub-02/surf/rh.sphere.reg").unlink()
     (subjects / "sub-04/surf/lh.thickness").unlink()
@@ -190,11 +196,12 @@ def test_every_subject_without_surfaces_is_listed(read, subjects):
 
 def test_qcache_on_fsaverage_serves_fsaverage5_and_keeps_the_total(read, subjects, shared):
     file = shared / "data/surfaces/qcache/subject1/surf/lh.area.fwhm10.fsaverage.mgh"
-    for subject in IDS:
+    fine, sizes = nibabel.load(file).get_fdata().ravel(), np.arange(1, 5)
+    for subject, size in zip(IDS, sizes, strict=True):
         shutil.rmtree(subjects / subject / "surf")
-        (subjects / subject / "surf").symlink_to(file.parent)
-    maps, fine = read("area", subjects, template=None).maps, nibabel.load(file).get_fdata().ravel()
-    assert maps["lh"].sum(axis=1) == pytest.approx(fine.sum(), rel=1e-5)
+        write_stack(subjects / subject / "surf" / file.name, size * fine)
+    maps = read("area", subjects, template=None).maps
+    assert maps["lh"].sum(axis=1) == pytest.approx(sizes * fine.sum(), rel=1e-5)
     cortex = fsaverage5("lh").cortex
     assert maps["lh"][0, cortex] == pytest.approx(16 * fine[:10242][cortex], rel=0.01)
 

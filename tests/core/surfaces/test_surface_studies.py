@@ -1,10 +1,12 @@
 import re
 import shutil
 
+import nibabel
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from scipy.stats import false_discovery_control
 from typer.testing import CliRunner
 
 from cortexlearn import InputError, load_results, plotting
@@ -81,7 +83,16 @@ def test_the_report_is_drawn_from_the_results_alone(folder):
     for words in ("Group map: corrected", "0.01, uncorrected", "strongest in the left hemisphere"):
         assert words in page
     assert "s100" not in page
-    assert not (folder / "out/maps/plain/lh.thickness.sig_corrected.mgh").exists()
+
+
+def test_an_uncorrected_map_has_a_corrected_file_that_is_true_to_its_name(folder):
+    def p_values(kind):
+        files = sorted((folder / "out/maps/plain").glob(f"?h.thickness.{kind}.mgh"))
+        return 10 ** -np.abs(np.concatenate([nibabel.load(f).get_fdata().ravel() for f in files]))
+
+    tested = p_values("sig") < 1
+    expected = false_discovery_control(p_values("sig")[tested])
+    np.testing.assert_allclose(p_values("sig_corrected")[tested], expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize("plot", ["plot_group_map", "plot_surface_pattern"])

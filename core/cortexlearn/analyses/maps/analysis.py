@@ -6,7 +6,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
 
@@ -21,13 +20,13 @@ from cortexlearn.analyses.maps.families import Family
 from cortexlearn.analyses.maps.linear_model import draw_permutations
 from cortexlearn.analyses.maps.plan import plan_families
 from cortexlearn.analyses.maps.regions import region_tables
-from cortexlearn.analyses.maps.stored import write_maps
+from cortexlearn.analyses.maps.stored import covariates_cell, write_maps
 from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.dataset.findings import Finding
 from cortexlearn.dataset.sides import HemispherePairs
 from cortexlearn.dataset.surfaces.block import SurfaceBlock, surface_blocks
 from cortexlearn.dataset.surfaces.surface import PREFIX
-from cortexlearn.execution.fingerprints import digest, package_state, versions
+from cortexlearn.execution.fingerprints import digest, own_code
 from cortexlearn.plugin.catalogue import Catalogue
 from cortexlearn.record.record import Record
 from cortexlearn.record.run import Run
@@ -83,7 +82,7 @@ class GroupMaps(Analysis[Batch]):
         for family in self.families:
             how = f"correction {family.correction}"
             how += f", {counted(family.permutations, 'permutation')}" * bool(family.permutations)
-            adjusted = ", ".join(family.design.adjusted_for) or "nothing"
+            adjusted = covariates_cell(family.design.adjusted_for)
             yield (
                 f"Map {family.name}: {family.question} at {family.columns:,} {family.subject}, "
                 f"adjusted for {adjusted}; {how}. {' '.join(family.notes)}"
@@ -104,12 +103,9 @@ class GroupMaps(Analysis[Batch]):
         ]
         return sorted(batches, key=self.seconds, reverse=True)
 
-    @cached_property
-    def _code(self) -> str:
-        return digest(versions(), package_state(__name__), self.seed)
-
     def keys(self, task: Batch) -> list[str]:
-        return [digest(self._code, self.families[task.family].fingerprint, task.start, task.size)]
+        family = self.families[task.family]
+        return [digest(own_code(), self.seed, family.fingerprint, task.start, task.size)]
 
     def seconds(self, task: Batch) -> float:
         family = self.families[task.family]

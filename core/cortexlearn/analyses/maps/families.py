@@ -15,7 +15,7 @@ from cortexlearn.analyses.maps.corrections import ALPHA, corrected_p, significan
 from cortexlearn.analyses.maps.design import Design, Question, limitations
 from cortexlearn.analyses.maps.region_fits import RegionFits
 from cortexlearn.analyses.maps.regions import describe_features
-from cortexlearn.analyses.maps.stored import MapSummary
+from cortexlearn.analyses.maps.stored import MapSummary, covariates_cell
 from cortexlearn.execution.fingerprints import digest
 from cortexlearn.study.maps import Correction, MapSettings
 
@@ -90,7 +90,7 @@ class Family(ABC):
             slope=self.question.slope,
             statistic="t" if self.design.tested.shape[1] == 1 else "F",
             n=int(known.sum()),
-            adjusted_for=", ".join(self.design.adjusted_for) or "nothing",
+            adjusted_for=covariates_cell(self.design.adjusted_for),
             correction=self.correction,
             threshold=self.settings.threshold,
             permutations=self.permutations,

@@ -13,6 +13,7 @@ from cortexlearn._utils.arrays import Array, Bools, Floats, Ints
 from cortexlearn.analyses.maps.corrections import significance
 from cortexlearn.analyses.maps.design import Cohort, Design, Question, make_design, person_means
 from cortexlearn.analyses.maps.linear_model import Fit, LinearModel, by_missing_rows, restrict
+from cortexlearn.analyses.maps.stored import covariates_cell
 from cortexlearn.anatomy.feature import Feature
 from cortexlearn.dataset.surfaces.surface import is_extensive
 from cortexlearn.statistics.significance import Z, t_margin
@@ -78,7 +79,7 @@ class RegionFits:
         """Each feature's covariates, as text."""
         names = np.empty(len(self.features), dtype=object)
         for design, columns in self.designs:
-            names[columns] = ", ".join(design.adjusted_for) or "nothing"
+            names[columns] = covariates_cell(design.adjusted_for)
         return names
 
     def estimates(self) -> dict[str, Floats]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -18,6 +19,17 @@ CORRECTIONS = {
     Correction.CLUSTER: "cluster mass",
     Correction.TFCE: "threshold-free cluster enhancement",
 }
+_NO_COVARIATES = "nothing"
+
+
+def covariates_cell(names: Sequence[str]) -> str:
+    """The covariates as the `adjusted_for` column of a table holds them."""
+    return ", ".join(names) or _NO_COVARIATES
+
+
+def covariates_in(cell: str) -> list[str]:
+    """The names that `covariates_cell` was given."""
+    return [] if cell == _NO_COVARIATES else cell.split(", ")
 
 
 class MapSummary(Stored):
@@ -90,13 +102,12 @@ def stored_surfaces(record: Record) -> dict[str, Surface]:
 
 
 def write_maps(record: Record, folder: Path) -> None:
-    """Write `maps/NAME/HEMI.SURFACE.KIND.mgh`. A map with no correction has no corrected file."""
+    """Write `maps/NAME/HEMI.SURFACE.KIND.mgh`."""
     if (frame := record.frame("vertex_maps")).empty:
         return
     from cortexlearn.anatomy.surfaces.formats import write_map
 
     for (name, side, surface), rows in frame.groupby(["map", "hemisphere", "surface"]):
         (folder / MAPS / name).mkdir(parents=True, exist_ok=True)
-        corrected = record.run.study.maps[name].correction is not Correction.NONE
-        for kind in ["t", "effect", "sig", "cluster", *["sig_corrected"] * corrected]:
+        for kind in ("t", "effect", "sig", "sig_corrected", "cluster"):
             write_map(rows[kind].to_numpy(), folder / MAPS / name / f"{side}.{surface}.{kind}.mgh")

@@ -144,6 +144,8 @@ class VertexFamily(Family):
             shown = np.isnan(cluster.p_corrected) or cluster.p_corrected < self.level
             if shown and number <= _CLUSTERS_WITH_VALUES:
                 yield "cluster_values", {**keys, "cluster": number, **self._values_in(cluster)}
+        if self.correction is Correction.NONE:  # `sig_corrected` must never hold uncorrected values
+            corrected = corrected_p(Correction.FDR, p_value, scores, maxima)
         for side, fit in fits.items():
             maps = {"t": fit.t, "effect": fit.effect}
             for name, p in {"sig": p_value, "sig_corrected": corrected}.items():

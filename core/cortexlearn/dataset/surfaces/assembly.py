@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cortexlearn._utils.arrays import Ints
 from cortexlearn._utils.errors import InputError
 from cortexlearn.anatomy.surfaces.mesh import Hemisphere, Mesh
 from cortexlearn.anatomy.surfaces.patches import tile
@@ -21,7 +22,7 @@ from cortexlearn.dataset.sources.table import FeatureTable
 from cortexlearn.dataset.surfaces.block import SurfaceBlock
 from cortexlearn.dataset.surfaces.files import file_source, refuse_swapped, stated_fwhm
 from cortexlearn.dataset.surfaces.settings import SurfaceSettings
-from cortexlearn.dataset.surfaces.stacking import MapSource, refuse_scans, stack_maps
+from cortexlearn.dataset.surfaces.stacking import MapSource, stack_maps
 from cortexlearn.dataset.surfaces.subjects_dir import (
     Route,
     choose_route,
@@ -30,7 +31,7 @@ from cortexlearn.dataset.surfaces.subjects_dir import (
     subject_sources,
 )
 from cortexlearn.dataset.surfaces.surface import Surface
-from cortexlearn.dataset.surfaces.workspace import Workspace, fingerprint
+from cortexlearn.dataset.surfaces.workspace import Workspace
 from cortexlearn.plugin.catalogue import Catalogue
 
 DEFAULT_FWHM = 10.0
@@ -59,9 +60,9 @@ def add_surfaces(
     for name, settings in sections.items():
         try:
             surface = _describe(name, settings, dataset.table, base)
-            block = read_surface(surface, dataset.table, settings, base, catalogue, workspace)
-            if settings.files:  # copies in a SUBJECTS_DIR are found by their regional measures
-                _refuse_copies(block, dataset)
+            block = read_surface(
+                surface, dataset.table, settings, base, catalogue, workspace, person_codes(dataset)
+            )
         except InputError as error:
             place = error.place if error.file else f"[surfaces.{name}]"
             raise InputError(error.cause, error.mend, error.file, place) from None
@@ -80,6 +81,7 @@ def read_surface(
     base: Path,
     catalogue: Catalogue,
     workspace: Workspace,
+    people: Ints | None = None,
 ) -> SurfaceBlock:
     """The maps of the table's scans, from the files of `settings` or else from their folders.
 
@@ -93,7 +95,7 @@ def read_surface(
         folders, route = _folders(table), _route(surface, table)
         surface = replace(surface, route=route.file)
         sources = subject_sources(surface, route, [folders[s] for s in subjects], workspace)
-    load = partial(stack_maps, sources, surface.meshes, surface.fwhm, subjects, workspace)
+    load = partial(stack_maps, sources, surface.meshes, surface.fwhm, subjects, people, workspace)
     paths = [path.absolute() for source in sources.values() for path in source.paths]
     if settings.files:
         return SurfaceBlock(surface, load().copy, paths)
@@ -169,18 +171,6 @@ def _describe(name: str, settings: SurfaceSettings, table: FeatureTable, base: P
         cause = f"`fwhm` is {fwhm:g} mm in all, but the files' names say {stated:g} already"
         raise InputError(cause, "Leave it out, or name files that are smoothed less.")
     return Surface(name, measure, fwhm, template.name if template else None, None, meshes, {})
-
-
-def _refuse_copies(block: SurfaceBlock, dataset: Dataset) -> None:
-    """One map under two people's ids would count twice, and be on both sides of a split."""
-    first: dict[str, tuple[str, int]] = {}
-    faults = {}
-    scans = zip(dataset.participants.index, person_codes(dataset), strict=True)
-    for (subject, person), values in zip(scans, next(iter(block.maps.values())), strict=True):
-        other, owner = first.setdefault(fingerprint(values), (subject, person))
-        if owner != person:
-            faults[subject] = f"its map is the very same as that of {other}"
-    refuse_scans(faults, len(dataset.participants))
 
 
 def _tiled(block: SurfaceBlock) -> SurfaceBlock:

@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cortexlearn._utils.arrays import Array
+from cortexlearn._utils.arrays import Array, Ints
 from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.phrases import counted
 from cortexlearn.anatomy.surfaces.mesh import Hemisphere, Mesh
 from cortexlearn.anatomy.surfaces.smoothing import smooth, smoothing_steps
-from cortexlearn.dataset.surfaces.workspace import Workspace
+from cortexlearn.dataset.surfaces.workspace import Workspace, fingerprint
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,14 @@ def stack_maps(
     meshes: Mapping[Hemisphere, Mesh],
     fwhm: float,
     subjects: Sequence[str],
+    people: Ints | None,
     workspace: Workspace,
 ) -> dict[Hemisphere, Array]:
-    """Each hemisphere's float32 array of (scans, vertices), with 0 where nothing was measured."""
+    """Each hemisphere's float32 array of (scans, vertices), with 0 where nothing was measured.
+
+    If `people` gives the person of each scan, two people may not have the very same map: it would
+    count twice, and be on both sides of a split.
+    """
     faults: dict[str, str] = {}
     files, done, total = {}, 0, len(sources) * len(subjects)
     with ExitStack() as opened:
@@ -45,11 +50,12 @@ def stack_maps(
         tell(done, total)
         for side, source in sources.items():
             files[side] = opened.enter_context(tempfile.TemporaryFile(dir=workspace.folder))
-            measured = {}
+            measured, digests = {}, {}
             for row, future in _prepare(source, meshes[side], fwhm, workspace):
                 try:
                     values = future.result()
                     measured[subjects[row]] = int(np.count_nonzero(values))
+                    digests[row] = fingerprint(values)
                     files[side].seek(row * values.nbytes)
                     files[side].write(values.data)
                 except InputError as error:
@@ -60,11 +66,23 @@ def stack_maps(
             half = np.median([*measured.values()] or [0]) / 2
             for subject in (subject for subject, count in measured.items() if count <= half):
                 faults.setdefault(subject, f"{side}: most or all of its values are 0 or NaN")
+            if people is not None:
+                faults = _copies(digests, subjects, people) | faults
         refuse_scans(faults, len(subjects))
         return {
             side: np.asarray(np.memmap(file, np.float32, "r")).reshape(len(subjects), -1)
             for side, file in files.items()
         }
+
+
+def _copies(digests: Mapping[int, str], subjects: Sequence[str], people: Ints) -> dict[str, str]:
+    """A fault for each scan whose map is that of an earlier scan of someone else."""
+    firsts: dict[str, int] = {}
+    return {
+        subjects[row]: f"its map is the very same as that of {subjects[first]}"
+        for row, digest in sorted(digests.items())
+        if people[first := firsts.setdefault(digest, row)] != people[row]
+    }
 
 
 def _prepare(

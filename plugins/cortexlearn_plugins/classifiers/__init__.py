@@ -6,7 +6,7 @@ from cortexlearn import Classifier, hookimpl
 from cortexlearn_plugins.descriptions import described
 
 _CRITERIA = ["gini", "entropy"]
-_SAVED_TREES = "cortexlearn_plugins.saved_trees:apply"
+_SAVED_TREES = "cortexlearn_plugins.common.saved_trees:apply"
 
 
 def _built_in(name: str, module: str, target: str, *helpers: str, **fields: Any) -> Classifier:

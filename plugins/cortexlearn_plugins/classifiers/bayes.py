@@ -8,8 +8,8 @@ import numpy as np
 from annotated_types import Gt
 
 from cortexlearn import Floats, Subsets, Sweep, Swept
-from cortexlearn_plugins.sweeping import as_scores, subset_sums
-from cortexlearn_plugins.weighting import ClassWeight, class_priors, sklearn_priors
+from cortexlearn_plugins.common.sweeping import as_scores, subset_sums
+from cortexlearn_plugins.common.weighting import ClassWeight, class_priors, sklearn_priors
 
 
 def naive_bayes(

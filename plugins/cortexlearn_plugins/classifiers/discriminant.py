@@ -10,9 +10,9 @@ import numpy as np
 from annotated_types import Interval
 
 from cortexlearn import Floats, Subsets, Sweep, Swept
+from cortexlearn_plugins.common.sweeping import grouped, selections
+from cortexlearn_plugins.common.weighting import ClassWeight, class_priors, sklearn_priors
 from cortexlearn_plugins.kernels.covariance import Classes, Shrunk, Unshrunk
-from cortexlearn_plugins.sweeping import grouped, selections
-from cortexlearn_plugins.weighting import ClassWeight, class_priors, sklearn_priors
 
 _BATCH = 500_000  # weights held at once, for each class
 

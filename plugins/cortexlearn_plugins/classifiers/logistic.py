@@ -11,10 +11,10 @@ import numpy as np
 from annotated_types import Gt, Interval
 
 from cortexlearn import Bools, Floats, Sweep, Swept
+from cortexlearn_plugins.common.sweeping import grouped, selections
+from cortexlearn_plugins.common.weighting import ClassWeight, row_weights, sklearn_weight
 from cortexlearn_plugins.kernels.logistic import Loss, fit_path
 from cortexlearn_plugins.kernels.logistic_ridge import fit_tall, fit_wide
-from cortexlearn_plugins.sweeping import grouped, selections
-from cortexlearn_plugins.weighting import ClassWeight, row_weights, sklearn_weight
 
 _TALL = 1000  # rows
 

@@ -9,7 +9,7 @@ import numpy as np
 from annotated_types import Ge
 
 from cortexlearn import Floats, Ints, Subsets, Sweep, Swept
-from cortexlearn_plugins.sweeping import as_scores, subset_sums
+from cortexlearn_plugins.common.sweeping import as_scores, subset_sums
 
 _BLOCK = 500_000  # distances held at once
 

@@ -10,6 +10,8 @@ import numpy as np
 from annotated_types import Ge, Gt
 
 from cortexlearn import Bools, Floats, Subsets, Sweep, Swept
+from cortexlearn_plugins.common.sweeping import grouped, selections, subset_sums
+from cortexlearn_plugins.common.weighting import ClassWeight, sklearn_weight
 from cortexlearn_plugins.kernels import svm_paths
 from cortexlearn_plugins.kernels.svm_kernels import KINDS, Kernel
 from cortexlearn_plugins.kernels.svm_problems import (
@@ -19,8 +21,6 @@ from cortexlearn_plugins.kernels.svm_problems import (
     pair_problems,
 )
 from cortexlearn_plugins.kernels.svm_tall import TallProblem
-from cortexlearn_plugins.sweeping import grouped, selections, subset_sums
-from cortexlearn_plugins.weighting import ClassWeight, sklearn_weight
 
 _IGNORED = {
     "linear": ("gamma", "degree", "coef0"),

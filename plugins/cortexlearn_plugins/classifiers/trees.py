@@ -7,10 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from cortexlearn import Sweep, Swept
-from cortexlearn_plugins.kernels.trees import arrange, grow
-from cortexlearn_plugins.saved_trees import saved_trees
-from cortexlearn_plugins.sweeping import as_scores, grouped
-from cortexlearn_plugins.tree_options import (
+from cortexlearn_plugins.common.saved_trees import saved_trees
+from cortexlearn_plugins.common.sweeping import as_scores, grouped
+from cortexlearn_plugins.common.tree_options import (
     Count,
     Criterion,
     MaxDepth,
@@ -18,7 +17,8 @@ from cortexlearn_plugins.tree_options import (
     MinSplit,
     for_sklearn,
 )
-from cortexlearn_plugins.weighting import ClassWeight
+from cortexlearn_plugins.common.weighting import ClassWeight
+from cortexlearn_plugins.kernels.trees import arrange, grow
 
 
 def cart(

@@ -10,10 +10,10 @@ import numpy as np
 from annotated_types import Gt, Interval
 
 from cortexlearn import Feature, Floats, Ints, Sweep, Swept
-from cortexlearn_plugins.kernel_ridge import KernelRidge, column_scales, exported_outputs
+from cortexlearn_plugins.common.kernel_ridge import KernelRidge, column_scales, exported_outputs
+from cortexlearn_plugins.common.sweeping import as_scores, selections
+from cortexlearn_plugins.common.weighting import ClassWeight, row_weights
 from cortexlearn_plugins.selectors.univariate import f_statistic
-from cortexlearn_plugins.sweeping import as_scores, selections
-from cortexlearn_plugins.weighting import ClassWeight, row_weights
 
 _CHANCE_F = 0.7  # a little under the mean F of noise, so that a weak measure fades but stays
 _FLOOR = 0.1
@@ -35,7 +35,7 @@ def weighted_kernel(
     that steps derived.
     """
     setting = dict(locals())
-    from cortexlearn_plugins.estimators import FittedClassifier
+    from cortexlearn_plugins.common.estimators import FittedClassifier
 
     return FittedClassifier(WeightedKernel.fit, setting)
 

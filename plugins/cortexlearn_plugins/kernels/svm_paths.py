@@ -12,11 +12,11 @@ from itertools import pairwise
 import numpy as np
 
 from cortexlearn import Bools, Floats, Ints, Subsets
+from cortexlearn_plugins.common.sweeping import subset_sums
 from cortexlearn_plugins.kernels.jit import inlined, kernel, span
 from cortexlearn_plugins.kernels.svm_dual import Duals, add_column, solve, start
 from cortexlearn_plugins.kernels.svm_kernels import LINEAR, Kernel, kernel_matrices
 from cortexlearn_plugins.kernels.svm_smo import solve_smo
-from cortexlearn_plugins.sweeping import subset_sums
 
 _FEW = 4  # columns; for more, a matrix product and a new factor beat one update each
 _BATCH = 50_000  # kernel values made at once, which should stay in the processor's cache

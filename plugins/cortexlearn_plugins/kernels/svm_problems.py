@@ -7,7 +7,7 @@ import itertools
 import numpy as np
 
 from cortexlearn import Floats, Ints
-from cortexlearn_plugins.weighting import row_weights
+from cortexlearn_plugins.common.weighting import row_weights
 
 MAX_GRAM_ROWS = 3000
 _FEW_ROWS, _FEW_ROWS_FOR_SMALL_STEPS = 1000, 1800

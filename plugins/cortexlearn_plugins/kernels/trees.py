@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cortexlearn import Array, Floats, Ints, Subsets
+from cortexlearn_plugins.common.weighting import class_priors
 from cortexlearn_plugins.kernels.jit import compiled, inlined, kernel, signed, span, unsigned
 from cortexlearn_plugins.kernels.tree_cuts import (
     BINS,
@@ -25,7 +26,6 @@ from cortexlearn_plugins.kernels.tree_cuts import (
     purity,
     random_cut,
 )
-from cortexlearn_plugins.weighting import class_priors
 
 _WORTH_A_SCREEN = 12  # rows
 

@@ -55,7 +55,7 @@ def cortex_regressors() -> list[Regressor]:
             "rf",
             f"{_HERE}.forest:forest",
             export=f"{_HERE}.forest:export",
-            apply="cortexlearn_plugins.saved_trees:apply",
+            apply="cortexlearn_plugins.common.saved_trees:apply",
             summary="Random forest",
             cost=0.15,
         ),

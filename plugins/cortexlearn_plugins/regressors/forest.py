@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from cortexlearn import Sweep
-from cortexlearn_plugins.reduced_set import PEOPLE
+from cortexlearn_plugins.common.reduced_set import PEOPLE
+from cortexlearn_plugins.common.saved_trees import saved_trees
+from cortexlearn_plugins.common.tree_options import Count, MaxDepth, MaxFeatures, for_sklearn
 from cortexlearn_plugins.regressors.target_scales import on_standard_target
-from cortexlearn_plugins.saved_trees import saved_trees
-from cortexlearn_plugins.tree_options import Count, MaxDepth, MaxFeatures, for_sklearn
 
 
 def forest(

@@ -10,11 +10,11 @@ import numpy as np
 from annotated_types import Ge, Gt
 
 from cortexlearn import Floats, Sweep, Swept
-from cortexlearn_plugins.kernel_ridge import KernelRidge, column_scales, exported_outputs
-from cortexlearn_plugins.reduced_set import TOLERANCE
+from cortexlearn_plugins.common.kernel_ridge import KernelRidge, column_scales, exported_outputs
+from cortexlearn_plugins.common.reduced_set import TOLERANCE
+from cortexlearn_plugins.common.sweeping import grouped, selections
 from cortexlearn_plugins.regressors.target_scales import PowerScale
 from cortexlearn_plugins.selectors.univariate import f_statistic
-from cortexlearn_plugins.sweeping import grouped, selections
 
 
 def kernel_ridge(
@@ -33,7 +33,7 @@ def kernel_ridge(
     target that is made near normal, and so predicts its median.
     """
     setting = dict(locals())
-    from cortexlearn_plugins.estimators import FittedRegressor
+    from cortexlearn_plugins.common.estimators import FittedRegressor
 
     return FittedRegressor(_fit_one, setting)
 

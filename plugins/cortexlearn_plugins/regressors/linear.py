@@ -8,8 +8,8 @@ import numpy as np
 from annotated_types import Gt, Interval
 
 from cortexlearn import Floats, Sweep, Swept
+from cortexlearn_plugins.common.sweeping import grouped, selections
 from cortexlearn_plugins.regressors.target_scales import on_standard_target
-from cortexlearn_plugins.sweeping import grouped, selections
 
 _STOPPING: dict[str, Any] = {"tol": 1e-6, "max_iter": 100_000}
 

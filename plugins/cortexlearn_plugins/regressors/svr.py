@@ -9,8 +9,8 @@ import numpy as np
 from annotated_types import Ge, Gt
 
 from cortexlearn import Floats, Sweep
-from cortexlearn_plugins.kernel_ridge import KernelRidge, exported_outputs
-from cortexlearn_plugins.reduced_set import TOLERANCE
+from cortexlearn_plugins.common.kernel_ridge import KernelRidge, exported_outputs
+from cortexlearn_plugins.common.reduced_set import TOLERANCE
 from cortexlearn_plugins.regressors.target_scales import on_standard_target
 
 _MOST_ROWS = 5000  # for a reduced set, which takes the square of this in memory

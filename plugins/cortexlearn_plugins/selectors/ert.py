@@ -5,9 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from cortexlearn import Array, Floats, Subsets
+from cortexlearn_plugins.common.tree_options import (
+    Count,
+    Criterion,
+    MaxDepth,
+    MaxFeatures,
+    for_sklearn,
+)
+from cortexlearn_plugins.common.weighting import ClassWeight
 from cortexlearn_plugins.kernels.trees import arrange, grow
-from cortexlearn_plugins.tree_options import Count, Criterion, MaxDepth, MaxFeatures, for_sklearn
-from cortexlearn_plugins.weighting import ClassWeight
 
 
 def ert(

@@ -8,11 +8,11 @@ import numpy as np
 from annotated_types import Ge, Gt, Interval
 
 from cortexlearn import Array, Floats, Ints
+from cortexlearn_plugins.common.weighting import ClassWeight
 from cortexlearn_plugins.kernels.factors import cholesky, solve
 from cortexlearn_plugins.kernels.svm_paths import eliminate
 from cortexlearn_plugins.kernels.svm_problems import gram_pays, pair_problems
 from cortexlearn_plugins.kernels.svm_tall import TallProblem
-from cortexlearn_plugins.weighting import ClassWeight
 
 
 def svm_rfe(

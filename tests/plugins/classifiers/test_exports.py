@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cortexlearn import Subsets
-from cortexlearn_plugins.reduced_set import PEOPLE, _capped
+from cortexlearn_plugins.common.reduced_set import PEOPLE, _capped
 from problems import exported, make_problem, make_regression, swept
 
 

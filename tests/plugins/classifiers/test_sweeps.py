@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 from cortexlearn import Subsets
-from cortexlearn_plugins.weighting import row_weights
+from cortexlearn_plugins.common.weighting import row_weights
 from problems import QUIRKS, forms, make_problem, problems, sklearn_scores, some_subsets, swept
 
 weightings = st.sampled_from(["balanced", "none"])

@@ -6,7 +6,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from cortexlearn import Subsets
-from cortexlearn_plugins.weighting import row_weights
+from cortexlearn_plugins.common.weighting import row_weights
 from problems import make_problem, problems, sklearn_scores, swept
 
 criteria = st.sampled_from(["gini", "entropy"])

@@ -7,8 +7,8 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import euclidean_distances
 
 from cortexlearn import Feature, Subsets
-from cortexlearn_plugins import kernel_ridge
-from cortexlearn_plugins.weighting import row_weights
+from cortexlearn_plugins.common import kernel_ridge
+from cortexlearn_plugins.common.weighting import row_weights
 from problems import make_problem, swept
 
 FEATURES = [Feature(f"f{j}", measure="area" if j < 4 else "volume") for j in range(12)]

@@ -10,7 +10,7 @@ from sklearn.preprocessing import PowerTransformer
 
 from cortexlearn import Subsets
 from cortexlearn.plugin.components import resolve
-from cortexlearn_plugins import kernel_ridge
+from cortexlearn_plugins.common import kernel_ridge
 from cortexlearn_plugins.regressors import cortex_regressors
 from cortexlearn_plugins.regressors.target_scales import PowerScale
 from problems import forms, make_regression, regressions, some_subsets, swept

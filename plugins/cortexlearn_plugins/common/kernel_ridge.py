@@ -13,8 +13,8 @@ from typing import Any, Self
 import numpy as np
 
 from cortexlearn import Floats, Ints
+from cortexlearn_plugins.common.reduced_set import reduced_scores, reduced_set
 from cortexlearn_plugins.kernels.factors import cholesky, solve
-from cortexlearn_plugins.reduced_set import reduced_scores, reduced_set
 
 LANDMARKS = 2000
 _BLOCK = 4000  # rows whose kernel values are held at once

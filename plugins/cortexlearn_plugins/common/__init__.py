@@ -1,0 +1,1 @@
+"""What several built-in estimators share. Their compiled solvers are in `kernels`."""

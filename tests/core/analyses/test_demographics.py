@@ -154,7 +154,9 @@ def test_no_file_of_a_run_holds_a_column_that_the_study_does_not_name(tmp_path, 
         cohort=["RARE 1", "RARE 2"] * 12,
         hand=["left", "right"] * 11 + ["RARE"] * 2,
     )
+    people.loc[0, "group"] = "LONE"
     study = {
+        "contrasts": {"ill": ["patient", "control"]},
         "classifiers": {"lda": {}},
         "validation": {"outer": {"folds": 2, "repeats": 1}, "inner": 2},
         "report": {"breakdowns": ["hand"]},
@@ -167,6 +169,7 @@ def test_no_file_of_a_run_holds_a_column_that_the_study_does_not_name(tmp_path, 
         text = pd.read_parquet(path).to_csv() if is_table else path.read_text("latin-1")
         assert not re.search(r"MARKED|marked  YES|9876543|987,654", text), path
         assert "RARE" not in text or is_table, path
+    assert "LONE" not in (tmp_path / "tables/group_means.csv").read_text()
     assert "left" in (tmp_path / "tables/breakdowns.csv").read_text()
 
 

@@ -20,7 +20,12 @@ from cortexlearn.analyses.maps.families import Family
 from cortexlearn.analyses.maps.linear_model import draw_permutations
 from cortexlearn.analyses.maps.plan import plan_families
 from cortexlearn.analyses.maps.regions import region_tables
-from cortexlearn.analyses.maps.stored import covariates_cell, write_maps
+from cortexlearn.analyses.maps.stored import (
+    CLUSTER_COLUMNS,
+    covariates_cell,
+    map_summaries,
+    write_maps,
+)
 from cortexlearn.dataset.dataset import Dataset
 from cortexlearn.dataset.findings import Finding
 from cortexlearn.dataset.sides import HemispherePairs
@@ -53,6 +58,7 @@ class GroupMaps(Analysis[Batch]):
     """A study's `[maps]`, its surfaces' meshes, and the regional tables of its contrasts."""
 
     name: ClassVar[str] = "maps"
+    kept_empty: ClassVar[tuple[str, ...]] = ("clusters",)
 
     seed: int
     families: Sequence[Family]
@@ -141,5 +147,7 @@ class GroupMaps(Analysis[Batch]):
 
     @staticmethod
     def tables(record: Record) -> dict[str, pd.DataFrame]:
-        stored = {name: record.frame(name) for name in ("maps", "clusters", "region_maps")}
+        stored = {name: record.frame(name) for name in ("maps", "region_maps")}
+        if any(summary.surface for summary in map_summaries(record)):
+            stored["clusters"] = record.frame("clusters").reindex(columns=CLUSTER_COLUMNS)
         return region_tables(record) | stored

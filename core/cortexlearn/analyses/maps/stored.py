@@ -19,6 +19,10 @@ CORRECTIONS = {
     Correction.CLUSTER: "cluster mass",
     Correction.TFCE: "threshold-free cluster enhancement",
 }
+CLUSTER_COLUMNS = (
+    *("map", "surface", "cluster", "hemisphere", "peak_vertex", "peak_t", "x", "y", "z"),
+    *("vertices", "area", "p_corrected", "region"),
+)
 _NO_COVARIATES = "nothing"
 
 

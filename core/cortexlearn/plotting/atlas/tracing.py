@@ -13,12 +13,13 @@ from typing import Any
 import nibabel
 import numpy as np
 from contourpy import contour_generator
-from nibabel.freesurfer.io import read_annot, read_geometry
+from nibabel.freesurfer.io import read_annot
 from PIL import Image, ImageDraw
 from scipy.ndimage import find_objects, gaussian_filter
 
 from cortexlearn._utils.arrays import Array, Floats, Ints
 from cortexlearn._utils.errors import InputError
+from cortexlearn.anatomy.surfaces.formats import read_geometry
 from cortexlearn.plotting.atlas import FORMAT_VERSION
 
 PIXELS = 400  # along the hemisphere
@@ -101,18 +102,10 @@ def _read_labels(path: Path) -> tuple[Ints, dict[int, str]]:
 
 
 def read_surface(path: Path) -> tuple[Floats, Ints]:
-    """A mesh's vertices and triangles."""
-    mend = "Give a FreeSurfer surface, such as lh.inflated, or a GIFTI .surf.gii file."
-    try:
-        if _is_gifti(path):
-            image = nibabel.GiftiImage.from_filename(path)
-            points, faces = image.agg_data(("pointset", "triangle"))
-        else:
-            points, faces = read_geometry(path)
-        solid = np.isfinite(points[faces]).all() and np.ptp(points, axis=0).all() and len(faces)
-    except Exception as error:
-        raise InputError(f"it cannot be read as a surface ({error})", mend, path) from error
-    if not solid:
+    """A solid mesh's vertices and triangles, in double precision."""
+    points, faces = read_geometry(path)
+    if not np.ptp(points, axis=0).all():
+        mend = "Give a FreeSurfer surface, such as lh.inflated, or a GIFTI .surf.gii file."
         raise InputError("its vertices do not make a three-dimensional surface", mend, path)
     return np.asarray(points, dtype=float), np.asarray(faces, dtype=np.int64)
 

@@ -11,6 +11,7 @@ from cortexlearn import plotting
 from cortexlearn._utils.citations import Citation
 from cortexlearn._utils.numbers import fixed, number, p_value, series, signed_estimate
 from cortexlearn._utils.phrases import counted
+from cortexlearn.analyses.maps.stored import covariates_in
 from cortexlearn.anatomy.labels import capitalised, measure_name, unit_name
 from cortexlearn.plotting.atlas.geometry import by_geometry
 from cortexlearn.plotting.groups import CLEAREST, differences, group_means
@@ -123,7 +124,7 @@ def _passing(table: pd.DataFrame) -> str:
 
 def _covariates(table: pd.DataFrame) -> str:
     """Such as "age and sex, and where it applies for eTIV"; empty if there are none."""
-    sets = [str(text).split(", ") for text in table["adjusted_for"].unique() if text != "nothing"]
+    sets = [names for names in map(covariates_in, table["adjusted_for"].unique()) if names]
     every = list(dict.fromkeys(name for names in sets for name in names))
     always = [name for name in every if all(name in names for names in sets)]
     some = series(name for name in every if name not in always)

@@ -10,7 +10,12 @@ import pandas as pd
 from cortexlearn._utils.citations import Citation
 from cortexlearn._utils.numbers import fixed, number, p_value, series
 from cortexlearn._utils.phrases import counted
-from cortexlearn.analyses.maps.stored import MapSummary, map_summaries, stored_surfaces
+from cortexlearn.analyses.maps.stored import (
+    MapSummary,
+    covariates_in,
+    map_summaries,
+    stored_surfaces,
+)
 from cortexlearn.anatomy.labels import SIDES, capitalised, feature_name, measure_name, region_name
 from cortexlearn.dataset.surfaces.surface import Surface
 from cortexlearn.plotting.atlas.geometry import by_geometry
@@ -153,8 +158,8 @@ def _map_picture(results: Results, summary: MapSummary) -> Picture:
 
 
 def _adjustment(summary: MapSummary) -> str:
-    covariates = summary.adjusted_for.split(", ")
-    return "unadjusted" if covariates == ["nothing"] else f"adjusted for {series(covariates)}"
+    covariates = covariates_in(summary.adjusted_for)
+    return f"adjusted for {series(covariates)}" if covariates else "unadjusted"
 
 
 def _title(summary: MapSummary) -> str:

@@ -62,7 +62,10 @@ class Bench:
         """Start the command, and return once it is held midway."""
         (self.folder / "hold").touch()
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        # A shell's background job ignores Ctrl-C, and its children would inherit that.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
         process = subprocess.Popen(command(*self.words, *words), **pipes)
+        signal.signal(signal.SIGINT, before)
         wait_until(lambda: len(self.calls()) > 24 or process.poll() is not None)
         assert process.poll() is None, process.communicate()
         time.sleep(0.3)

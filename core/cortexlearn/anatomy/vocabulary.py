@@ -58,7 +58,8 @@ WHITE_MATTER_WORDS = frozenset({"wm", "wmparc", "whitematter"})
 OTHER_VISIT_WORDS = frozenset({"bl", "instance3"})
 MEAN_WORDS = frozenset({"mean", "avg", "average"})
 FILLER_WORDS = frozenset(
-    """fs freesurfer t1freesurfer catroi roi atlas segmentation aseg aparc dk dk40 desikan
+    """fs fs5 fs6 fs7 fs8 freesurfer t1freesurfer longitudinal mri smri t1 t1w meas side cort
+    catroi roi atlas segmentation aseg aparc dk dk40 desikan
     killiany a2009s destrieux ctx cortex cortical subcortical gm gray grey matter gyrus hemi
     hemisphere of in total value dti pet instance2 data table stats csv tsv txt""".split()  # noqa: SIM905
 )

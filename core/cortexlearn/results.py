@@ -116,8 +116,12 @@ class Results:
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that this study has rows for, by name."""
-        made = [analysis.tables(self.record) for analysis in ANALYSES]
-        return {name: table for tables in made for name, table in tables.items() if len(table)}
+        return {
+            name: table
+            for analysis in ANALYSES
+            for name, table in analysis.tables(self.record).items()
+            if len(table) or name in analysis.kept_empty
+        }
 
     def write_statistics(self, folder: str | PathLike[str]) -> None:
         """Write `summary.csv`, `regression.csv`, `importance.parquet` and `tables/*.csv`.
@@ -138,11 +142,9 @@ class Results:
         dict of str to DataFrame
             Each table that has rows, by its path within a results folder.
         """
-        files = {
-            name: f for analysis in ANALYSES for name, f in analysis.files(self.record).items()
-        }
-        files |= {table_file(name): table for name, table in self.tables.items()}
-        return {name: table for name, table in files.items() if len(table)}
+        made = (analysis.files(self.record) for analysis in ANALYSES)
+        files = {name: table for own in made for name, table in own.items() if len(table)}
+        return files | {table_file(name): table for name, table in self.tables.items()}
 
     def __repr__(self) -> str:
         return "\n".join([self._caption(), *(t.to_string(index=False) for t in self._overviews())])

@@ -30,6 +30,8 @@ class Analysis(Workload[T], ABC):
     """
 
     name: ClassVar[str]
+    kept_empty: ClassVar[tuple[str, ...]] = ()
+    """Tables in which having no row is a finding. Other empty tables are dropped."""
 
     @classmethod
     @abstractmethod
@@ -75,7 +77,7 @@ class Analysis(Workload[T], ABC):
     @staticmethod
     @abstractmethod
     def tables(record: Record) -> Mapping[str, pd.DataFrame]:
-        """Its tables for `tables/`, by name. None may hold an id. Empty ones are dropped."""
+        """Its tables for `tables/`, by name. None may hold an id. See `kept_empty`."""
 
     @staticmethod
     def files(record: Record) -> Mapping[str, pd.DataFrame]:

@@ -52,7 +52,7 @@ def backward(U: Floats, size: int, x: Floats) -> None:
         x[a] = x[a] * U[a, a] - sa - U[a, d] * xd - U[a, c] * xc - U[a, b] * xb
 
 
-@compiled
+@inlined
 def append(U: Floats, size: int, column: Floats, diagonal: float) -> None:
     """Add a last row and column to H. `column` is overwritten with that of U."""
     forward(U, size, column)

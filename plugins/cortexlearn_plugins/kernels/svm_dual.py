@@ -150,7 +150,9 @@ def solve(K: Floats, duals: Duals, q: int) -> float:
             continue
         # With no free row there is no level. From below all, the highest residual wants most.
         against = level if size else -2 * (1 + scale * total)
-        worst, violation = _worst_row(r, against, y, cap, beta, wants)
+        _violations(r, against, y, cap, beta, wants)
+        worst = argmax(wants, n)
+        violation = wants[worst]
         if violation <= 2 * tolerance:
             duals.size[q], duals.shift[q] = size, shift * (tolerance <= WORST_TOLERANCE)
             if tolerance > WORST_TOLERANCE:
@@ -210,7 +212,7 @@ def _apply(K: Floats, beta: Floats, applied: Floats, r: Floats, rows: Ints, by: 
         count += unsigned(change != 0)
     for place in span(count, count + unsigned(3)):
         rows[place], by[place] = 0, 0.0
-    for first in range(0, int(count), 4):
+    for first in range(0, signed(count), 4):
         a, b, c, d = four_from(first)
         ra, rb, rc, rd = unsigned(rows[a]), unsigned(rows[b]), unsigned(rows[c]), unsigned(rows[d])
         wa, wb, wc, wd = by[a], by[b], by[c], by[d]
@@ -244,15 +246,13 @@ def _advance(
 
 
 @compiled
-def _worst_row(
+def _violations(
     r: Floats, level: float, y: Floats, cap: Floats, beta: Floats, wants: Floats
-) -> tuple[int, float]:
-    """The row that most wants to move in a direction that its bounds allow, and by how much."""
+) -> None:
+    """Fill `wants` with how much each row wants to move in a direction that its bounds allow."""
     for i in span(0, len(y)):
         pull, alpha = (r[i] - level) * y[i], abs(beta[i])
         wants[i] = abs(pull) * (((pull > 0) & (alpha < cap[i])) | ((pull < 0) & (alpha > 0)))
-    worst = argmax(wants, len(y))
-    return worst, wants[worst]
 
 
 @compiled

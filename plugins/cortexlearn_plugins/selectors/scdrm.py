@@ -8,7 +8,7 @@ import numpy as np
 from annotated_types import Interval
 
 from cortexlearn import Array, Floats
-from cortexlearn_plugins.kernels.jit import kernel, span
+from cortexlearn_plugins.kernels.jit import allocating_kernel, span
 
 _TOLERANCE = 1e-8  # of the optimality conditions, as a share of the penalty
 _MAX_PASSES = 200_000
@@ -40,7 +40,7 @@ def scdrm(X: Floats, y: Array, *, penalty: Annotated[float, Interval(gt=0, le=1)
     return np.asarray(np.where(norms > 0, norms, 1e-15 * (closeness - 2)))
 
 
-@kernel
+@allocating_kernel
 def _descend(columns: Floats, residual: Floats, threshold: float, weights: Floats) -> bool:
     """Block coordinate descent for the group lasso, with passes over the non-zero rows in between.
 

@@ -16,7 +16,7 @@ SPELLINGS = {
     "Mean thickness of bankssts (left hemisphere) | Instance 2; CT_bankssts_L; f.26756.2.0",
     "rh_insula_volume": "ST130CV_UCSFFSX_11_02_15_UCSFFSX51_08_01_16; p26922_i2; "
     "insula.rh.GrayVol; t1-freesurfer_atlas-desikan_ROI-rh_insula_volume; "
-    "Right insular cortex volume (mm³)",
+    "Right insular cortex volume (mm³); sMRI_rh_insula_volume; fs7_rh_insula_volume",
     "rh_superiortemporal_area": "ST117SA; X26851.2.0; RightSuperiorTemporalSurfaceArea",
     "lh_G_and_S_cingul-Ant_area": "lh_G&S_cingul.Ant_area; lh_G.S_cingul.Ant_area",
     "Left-Hippocampus": "Lhippo; FS_L_Hippo_Vol; hippocampus_left; lh_hippocampus_volume; ST29SV; "

@@ -156,6 +156,14 @@ def test_a_site_that_is_the_group_shows_no_difference(cohort, settings):
     assert "site" in summary["notes"]
 
 
+def test_finding_no_cluster_still_writes_the_table(cohort, tmp_path):
+    found = cohort.run(correction="fdr").record.frame("clusters")
+    cohort.maps["lh"] = cohort.maps["rh"] + 1
+    cohort.run(tmp_path / "out", correction="max-t")
+    none = pd.read_csv(tmp_path / "out/tables/clusters.csv")
+    assert (len(none), list(none)) == (0, list(found))
+
+
 @pytest.mark.parametrize("known", ["b", "c"])
 def test_slopes_that_a_group_lacks_are_not_compared(cohort, known):
     cohort.people["onset"] = cohort.people["age"].where(cohort.people["group"] == known)

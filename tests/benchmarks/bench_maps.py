@@ -40,11 +40,11 @@ data, counts, found = map_peers.load(*sys.argv[1:4]), json.loads(sys.argv[4]), {
 for correction, count in counts.items():
     times = []
     map_peers.PEERS[correction][1](data[0][:2000], data[1], data[2][:2000, :2000], 3)  # warms up
-    for permutations in (1, count):
+    for permutations in (1, 1, count):  # the first call at full size is slower than later ones
         start = time.perf_counter()
         map_peers.PEERS[correction][1](*data, permutations)
         times.append(time.perf_counter() - start)
-    found[correction] = (times[1] - times[0]) / (count - 1)
+    found[correction] = (times[2] - min(times[:2])) / (count - 1)
 print(json.dumps(found))
 """
 
@@ -101,7 +101,7 @@ def speed(scratch):
     """Milliseconds for each permutation on all cores. cortex's include its fit and its tables."""
     sizes = [
         ("fsaverage5", 100, 500 if QUICK else 5000, [100] * 3 if QUICK else [1000] * 3),
-        ("fsaverage", 1000, 600, [50, 17, 50]),
+        ("fsaverage", 1000, 600, [50, 65, 50]),
     ]
     for template, people, own_count, peer_counts in sizes[: 2 - QUICK]:
         folder = scratch / template

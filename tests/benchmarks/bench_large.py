@@ -61,9 +61,9 @@ def scikit_learn_study(path, name):
     print(np.mean(Parallel(-1)(delayed(outer_fold)(X, *split) for split in folds.split(X, y))))
 
 
-def main():
+def main(shapes):
     print("shape            classifier   scikit-learn            cortex")
-    for rows, columns in [(4000, 400), (40_000, 400), (200, 2000), (200, 20_000)]:
+    for rows, columns in shapes:
         with tempfile.TemporaryDirectory() as scratch:
             table, study = Path(scratch, "table.parquet"), Path(scratch, "study.toml")
             simulated_table(rows, columns, seed=1).to_parquet(table)
@@ -80,4 +80,8 @@ def main():
 
 
 if __name__ == "__main__":
-    scikit_learn_study(*sys.argv[1:]) if sys.argv[1:] else main()
+    if len(sys.argv) == 3:
+        scikit_learn_study(*sys.argv[1:])
+    else:  # `--quick` leaves out the tallest shape, which takes scikit-learn six minutes
+        tallest = [] if "--quick" in sys.argv else [(40_000, 400)]
+        main([(200, 2000), (200, 20_000), (4000, 400), *tallest])

@@ -2,13 +2,15 @@
 
 The SVR is scikit-learn's with an rbf kernel, on z-scores of the features and the target, tuned over
 nine settings in five inner folds. Each side runs on one core, in process, and its time is CPU time.
-It takes about a minute. `--quick` leaves out ABIDE's ages, and `--large` adds 10,000 subjects
-without the SVR.
+It takes about a minute. `--quick` leaves out ABIDE's ages. `--sizes` times cortex alone, through the
+command and through Python on every core, at 100 and 10,000 simulated subjects.
 """
 
 import sys
+import tempfile
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,11 +20,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 from threadpoolctl import threadpool_limits
-from timing import SHARED, simulated_table
+from timing import CORTEX, SHARED, simulated_table, timed, timed_command
 
 from cortexlearn import describe_column, load_features, run_study
 
 STUDY = {"targets": {"y": {"column": "y"}}, "validation": {"outer": {"folds": 5, "repeats": 1}}}
+STUDY_FILE = """
+data = { sources = ["table.parquet"] }
+targets.y = { column = "y" }
+validation.outer = { folds = 5, repeats = 1 }
+"""
 
 
 def cohort(folder, patterns, sheet, id_column, target):
@@ -55,8 +62,6 @@ def cases():
     yield "IDEAS, a fifth", table[::5], age[::5]
     for rows, kind in [(100, "sparse"), (300, "dense"), (300, "skewed"), (300, "weak")]:
         yield f"simulated, {kind}", *simulated(rows, kind)
-    if "--large" in sys.argv:
-        yield "simulated, dense", *simulated(10_000, "dense")
 
 
 def tuned_svr(X, y, folds):
@@ -68,8 +73,18 @@ def tuned_svr(X, y, folds):
     return cross_val_predict(model, X, y, cv=PredefinedSplit(folds))
 
 
+def sizes(rows):
+    table, y = simulated(rows, "dense")
+    with tempfile.TemporaryDirectory() as scratch:
+        table.assign(y=y).reset_index().to_parquet(Path(scratch, "table.parquet"))
+        (study := Path(scratch, "study.toml")).write_text(STUDY_FILE)
+        words = [CORTEX, "run", study, "--no-report", "--out", Path(scratch, "out")]
+        command, memory = timed_command(*words)
+        python = timed(lambda: run_study(study), 3 if rows < 1000 else 1)
+    print(f"{rows:6} subjects: command {command:.1f} s in {memory:.0f} MB, Python {python:.1f} s")
+
+
 def main():
-    warnings.simplefilter("ignore")
     print(
         f"{'mean absolute error':20}{'rows':>6}{'cortex':>10}{'SVR':>10}{'median':>10}  time ratio"
     )
@@ -82,15 +97,19 @@ def main():
         results = run_study(STUDY, features=table.reset_index(), participants=people, jobs=1)
         ours, held_out = time.process_time() - start, results.regression_predictions
         folds = held_out.groupby("subject", observed=True)["fold"].first()
-        X, y, rival = table.loc[folds.index].to_numpy(float), y[folds.index].to_numpy(float), np.nan
+        X, y = table.loc[folds.index].to_numpy(float), y[folds.index].to_numpy(float)
         start = time.process_time()
-        if len(y) < 5000:
-            rival = np.abs(tuned_svr(X, y, folds.to_numpy()) - y).mean()
+        rival = np.abs(tuned_svr(X, y, folds.to_numpy()) - y).mean()
         errors = results.headline["mae"].item(), rival, np.abs(y - np.median(y)).mean()
         shown, ratio = "".join(f"{e:10.3g}" for e in errors), (time.process_time() - start) / ours
         print(f"{name:20}{len(y):6}{shown}{ratio:11.1f}x", flush=True)
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+    warnings.simplefilter("ignore")
+    if "--sizes" in sys.argv:
+        sizes(100)
+        sizes(10_000)
+    else:
+        with threadpool_limits(1):
+            main()

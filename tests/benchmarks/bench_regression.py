@@ -2,8 +2,8 @@
 
 The SVR is scikit-learn's with an rbf kernel, on z-scores of the features and the target, tuned over
 nine settings in five inner folds. Each side runs on one core, in process, and its time is CPU time.
-It takes about a minute. `--quick` leaves out ABIDE's ages. `--sizes` times cortex alone, through the
-command and through Python on every core, at 100 and 10,000 simulated subjects.
+It takes about a minute. `--quick` leaves out ABIDE's ages. `--sizes` times cortex alone, through
+the command and through Python on every core, at 100 and 10,000 simulated subjects.
 """
 
 import sys

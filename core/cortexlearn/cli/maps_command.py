@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import Annotated
-
-import typer
-
 from cortexlearn._utils.errors import InputError
-from cortexlearn.cli.options import Jobs, Plugins, StudyFile
+from cortexlearn.cli.options import Cluster, Jobs, NoReport, Out, Overwrite, Plugins, StudyFile
 from cortexlearn.cli.study_commands import run_and_print
 
 
 def maps(
     study: StudyFile,
-    out: Annotated[Path, typer.Option(help="The results folder.")],
+    out: Out,
     jobs: Jobs = None,
-    no_report: Annotated[bool, typer.Option("--no-report", help="Do not draw the report.")] = False,
+    no_report: NoReport = False,
     plugin: Plugins = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A dask scheduler to run on.")
-    ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the results of a different study.")
-    ] = False,
+    cluster: Cluster = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Make the group maps that a study lists under [maps], and predict nothing."""
     from cortexlearn.study.settings import read_study

@@ -20,3 +20,9 @@ Plugins = Annotated[list[Path] | None, typer.Option(help="A plugin file. May be 
 StudyFile = Annotated[Path, typer.Argument(help="The study file.")]
 ResultsFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out of a finished run.")]
 Jobs = Annotated[int | None, typer.Option(help="Workers. By default, one for each core allowed.")]
+Out = Annotated[Path, typer.Option(help="The results folder.")]
+NoReport = Annotated[bool, typer.Option("--no-report", help="Do not draw the report.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A dask scheduler to run on.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the results of a different study.")
+]

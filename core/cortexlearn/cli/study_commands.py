@@ -6,11 +6,20 @@ import os
 import sys
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from cortexlearn.cli.options import Jobs, Plugins, ResultsFolder, StudyFile
+from cortexlearn.cli.options import (
+    Cluster,
+    Jobs,
+    NoReport,
+    Out,
+    Overwrite,
+    Plugins,
+    ResultsFolder,
+    StudyFile,
+)
 from cortexlearn.record.layout import PAGE
 
 if TYPE_CHECKING:
@@ -30,16 +39,12 @@ def check(study: StudyFile, plugin: Plugins = None, jobs: Jobs = None) -> None:
 
 def run(
     study: StudyFile,
-    out: Annotated[Path, typer.Option(help="The results folder.")],
+    out: Out,
     jobs: Jobs = None,
-    no_report: Annotated[bool, typer.Option("--no-report", help="Do not draw the report.")] = False,
+    no_report: NoReport = False,
     plugin: Plugins = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A dask scheduler to run on.")
-    ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the results of a different study.")
-    ] = False,
+    cluster: Cluster = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Run a study, or resume one that was stopped."""
     options = {"jobs": jobs, "report": not no_report, "cluster": cluster, "overwrite": overwrite}

@@ -10,6 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from cortexlearn._utils.arrays import Array, Bools, Floats
+from cortexlearn._utils.names import evident
 
 MISSING_NUMBERS = (-999.0, -9999.0, -99999.0)
 _MISSING_TEXT = re.compile(r"|#?n/?a|n\.a\.|nan|null|<na>|[-–—.?]|-9{3,5}([.,]0+)?", re.IGNORECASE)
@@ -18,6 +19,8 @@ _PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _OTHER_MARK = {".": ",", ",": "."}
+_DECIMAL_POINT = re.compile(r"\d\.\d\d? ")
+_CELLS_SAMPLED = 20_000
 
 
 def is_missing(cell: str) -> bool:
@@ -51,6 +54,24 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
         elif _PLAIN.fullmatch(cell):
             marks.update(mark for mark in _OTHER_MARK if mark in cell)
     return marks - {""}
+
+
+def table_decimal_mark(names: list[str], cells: Array, delimiter: str | None) -> str | None:
+    """The decimal mark of a whole table, or None if it has both or it cannot be told."""
+    sample = cells[: max(_CELLS_SAMPLED // len(names), 10)]
+    text = " ".join(sample.ravel().tolist())
+    if "," not in text and (_DECIMAL_POINT.search(text) or (np.strings.find(cells, ",") < 0).all()):
+        return "."
+    # An id such as 1.10 is no number, and a thickness is never in the thousands.
+    codes = {names[0], *evident("id", names), *(n for n in names if "version" in n.lower())}
+    marks = decimal_marks(sample[:, [name not in codes for name in names]].ravel().tolist())
+    thickness = sample[:, ["thick" in name.lower() for name in names]]
+    if names[0].lower().endswith(".thickness"):  # the first cell of a table with bare region names
+        thickness = sample[:3, 1:4]
+    marks |= {cell[-4] for cell in thickness.ravel().tolist() if is_ambiguous(cell)}
+    if not marks:
+        return {";": ",", ",": ".", None: "."}.get(delimiter)
+    return marks.pop() if len(marks) == 1 else None
 
 
 def to_numbers(cells: Array, mark: str | None) -> tuple[Floats, Bools]:

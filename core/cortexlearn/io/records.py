@@ -14,9 +14,9 @@ from cortexlearn._utils.errors import InputError
 from cortexlearn._utils.names import evident
 from cortexlearn.io.cells import (
     MISSING_NUMBERS,
-    decimal_marks,
     is_ambiguous,
     is_missing,
+    table_decimal_mark,
     to_numbers,
 )
 from cortexlearn.io.headers import find_table
@@ -26,8 +26,6 @@ from cortexlearn.io.sheet import TEXT, Sheet, as_text
 
 _CODE = re.compile(r"0\d+|\d{16,}")
 _FUSED_NUMBERS = re.compile(r"\d{6,7}\.\d+\.\d+")
-_DECIMAL_POINT = re.compile(r"\d\.\d\d? ")
-_CELLS_SAMPLED = 20_000
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,7 @@ class Records:
         Records
             A column for each name.
         """
-        mark = _decimal_mark(names, cells, delimiter)
+        mark = table_decimal_mark(names, cells, delimiter)
         return cls(names, list(cells.T), positions, unit, mark)
 
     @classmethod
@@ -124,7 +122,7 @@ class Records:
         """
         table = find_table(sheet, header, ragged)
         names, body = table.names, table.body
-        mark = _decimal_mark(names, body.cells[:, : len(names)], sheet.delimiter)
+        mark = table_decimal_mark(names, body.cells[:, : len(names)], sheet.delimiter)
         body, dropped = without_summaries(names, body, mark)
         columns, unit = list(body.cells.T[: len(names)]), "line" if sheet.delimiter else "row"
         dropped = table.dropped + dropped
@@ -354,20 +352,3 @@ def _cells(values: pd.Series | pd.Index) -> Array:
         return np.asarray(values)
     cells = zip(values.tolist(), np.asarray(values.isna()).tolist(), strict=True)
     return np.array(["" if absent else as_text(cell).strip() for cell, absent in cells], TEXT)
-
-
-def _decimal_mark(names: list[str], cells: Array, delimiter: str | None) -> str | None:
-    sample = cells[: max(_CELLS_SAMPLED // len(names), 10)]
-    text = " ".join(sample.ravel().tolist())
-    if "," not in text and (_DECIMAL_POINT.search(text) or (np.strings.find(cells, ",") < 0).all()):
-        return "."
-    # An id such as 1.10 is no number, and a thickness is never in the thousands.
-    codes = {names[0], *evident("id", names), *(n for n in names if "version" in n.lower())}
-    marks = decimal_marks(sample[:, [name not in codes for name in names]].ravel().tolist())
-    thickness = sample[:, ["thick" in name.lower() for name in names]]
-    if names[0].lower().endswith(".thickness"):  # the first cell of a table with bare region names
-        thickness = sample[:3, 1:4]
-    marks |= {cell[-4] for cell in thickness.ravel().tolist() if is_ambiguous(cell)}
-    if not marks:
-        return {";": ",", ",": ".", None: "."}.get(delimiter)
-    return marks.pop() if len(marks) == 1 else None

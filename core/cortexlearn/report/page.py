@@ -56,6 +56,10 @@ class _Drawing(Workload[int]):
     def drawn(self) -> list[Answer | Part]:
         return [item for item in self.items if not isinstance(item, Paragraph)]
 
+    @cached_property
+    def _file_prefixes(self) -> dict[str, str]:
+        return _distinct(item.prefix for item in self.drawn if item.prefix)
+
     def tasks(self) -> list[int]:
         slow = [
             getattr(i, "chapter", None) in (Chapter.DRIVERS, Chapter.RESULTS) for i in self.drawn
@@ -68,9 +72,7 @@ class _Drawing(Workload[int]):
     def run(self, task: int, parts: Sequence[int]) -> list[str]:
         item = self.drawn[task]
         blocks = item.blocks if isinstance(item, Part) else filter(None, [item.picture])
-        prefix = _distinct(other.prefix for other in self.drawn if other.prefix).get(
-            item.prefix, ""
-        )
+        prefix = self._file_prefixes.get(item.prefix, "")
         with style():
             return [Writer(prefix, str(task), self.folder).html(blocks)]
 
